@@ -1,0 +1,3 @@
+from mmsuperevents.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Timings behind `tools/benchmark.py`. Each checks its results first."""

@@ -1,0 +1,1 @@
+"""Transforms of one video's steps and annotation."""

@@ -1,0 +1,61 @@
+"""The file beside extracted features that says when each row is and what made it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.structures import TimeGrid
+
+from .atomic import atomic_write
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FeatureMetadata:
+    """The content of `<id>.meta.json`, which lies beside `<id>.npy`.
+
+    Attributes:
+        grid: When each row is.
+        duration: The video's, in seconds.
+        extractor: Plain data that identifies the extractor and can rebuild it.
+    """
+
+    grid: TimeGrid
+    duration: float
+    extractor: dict[str, Any]
+
+
+def metadata_path(features: Path) -> Path:
+    return features.with_suffix('.meta.json')
+
+
+def write_metadata(features: Path, metadata: FeatureMetadata) -> None:
+    with atomic_write(metadata_path(features)) as file:
+        json.dump({'format_version': FORMAT_VERSION, **asdict(metadata)}, file)
+
+
+def read_metadata(features: Path) -> FeatureMetadata | None:
+    """The metadata of a feature file, or None if it has none."""
+    path = metadata_path(features)
+    if not path.is_file():
+        return None
+    try:
+        data = json.loads(path.read_bytes())
+        if data['format_version'] <= FORMAT_VERSION:
+            return FeatureMetadata(
+                TimeGrid(**data['grid']),
+                float(data['duration']),
+                dict(data['extractor']),
+            )
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f'{path}: damaged feature metadata ({error!r}). Delete it and extract '
+            'this video again.'
+        ) from error
+    raise InputError(
+        f'{path}: format version {data["format_version"]} is newer than this release '
+        'reads. Upgrade mmsuperevents.'
+    )

@@ -1,0 +1,1 @@
+"""Backbones: from frames to one feature vector per step."""

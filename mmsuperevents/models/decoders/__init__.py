@@ -1,0 +1,1 @@
+"""Decoders: from one video's per-step outputs to segments."""

@@ -1,0 +1,1 @@
+"""Heads: from steps to logits, and the loss on them."""

@@ -1,0 +1,1 @@
+"""Temporal networks between the features and the head."""

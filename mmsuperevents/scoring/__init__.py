@@ -1,0 +1,1 @@
+"""Evaluation protocols, as plain functions on annotations and predictions."""

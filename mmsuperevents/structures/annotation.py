@@ -1,0 +1,87 @@
+"""What every annotation reader returns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+
+from .segments import Segments
+from .time_grid import TimeGrid
+
+
+@dataclass(frozen=True, eq=False)
+class VideoAnnotation:
+    """The ground truth of one video. All times are seconds on the video's clock.
+
+    Attributes:
+        id: The video's name, without an extension.
+        duration: None where the annotation file does not state it.
+        segments: The actions, in file order.
+        ignored: `[K, 2]` spans that are neither action nor background.
+        span: The part that was annotated; None for the whole video.
+        subset: Such as `training`; None where the file names none.
+        fps: The frame rate, for features whose stride is counted in frames.
+    """
+
+    id: str
+    duration: float | None = None
+    segments: Segments = field(default_factory=Segments)
+    ignored: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+    span: tuple[float, float] | None = None
+    subset: str | None = None
+    fps: float | None = None
+
+    def valid_steps(self, grid: TimeGrid) -> np.ndarray:
+        """`[T]` bool: the steps in the annotated span and in no ignored one."""
+        valid = np.ones(grid.length, bool)
+        if self.span is not None:
+            start, stop = grid.covered(self.span)[0]
+            valid[:start] = valid[stop:] = False
+        for start, stop in grid.covered(self.ignored):
+            valid[start:stop] = False
+        return valid
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotationSet:
+    """Annotated videos with their class names.
+
+    Attributes:
+        classes: The names that the segments' labels index.
+        videos: In file order.
+        source: The file or folder that was read, for messages.
+        flaws: How often each repair was made, by its description.
+    """
+
+    classes: tuple[str, ...]
+    videos: Sequence[VideoAnnotation]
+    source: str = ''
+    flaws: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def subsets(self) -> list[str]:
+        """The subset names, in order of first use."""
+        return list(dict.fromkeys(v.subset for v in self.videos if v.subset))
+
+    def select(self, subset: str | Sequence[str] | None) -> AnnotationSet:
+        """The videos of one or more subsets, in any letter case; None takes all."""
+        if subset is None:
+            return self
+        names = [subset] if isinstance(subset, str) else subset
+        known = {name.casefold() for name in self.subsets}
+        for name in names:
+            if name.casefold() not in known:
+                remedy = (
+                    f'Use one of: {", ".join(self.subsets)}.'
+                    if known
+                    else 'The file names no subsets, so ask for none.'
+                )
+                raise InputError(f'{self.source}: no subset {name!r}. {remedy}')
+        wanted = {name.casefold() for name in names}
+        videos = [v for v in self.videos if (v.subset or '').casefold() in wanted]
+        return replace(self, videos=videos)

@@ -1,0 +1,1 @@
+"""Timelines, learned filters and the HTML report."""

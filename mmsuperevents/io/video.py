@@ -1,0 +1,199 @@
+"""Pictures of a video by their time, and writing small videos."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from mmsuperevents.errors import InputError
+
+from .atomic import atomic_write
+
+VIDEO_SUFFIXES = frozenset(
+    {'.mp4', '.m4v', '.mov', '.3gp', '.mkv', '.webm', '.avi', '.wmv', '.asf', '.flv'}
+    | {'.mpg', '.mpeg', '.vob', '.ts', '.mts', '.m2ts', '.mxf', '.dv', '.ogv'}
+)
+# One damaged timestamp would otherwise ask for years of steps.
+MAX_DAYS = 30
+# Matroska rounds timestamps to milliseconds.
+_ROUNDING = 6e-4
+# How much shorter than its header says a whole file may be, in seconds.
+_SHORTFALL = 0.5
+_REMEDY = 'Copy it again, or keep what plays with: ffmpeg -i VIDEO repaired.mp4'
+
+
+class _Shown(NamedTuple):
+    start: float
+    frame: av.VideoFrame
+
+
+class VideoReader:
+    """Finds the frame that a player shows at a given second.
+
+    Frames are placed by their timestamps and never by their count, so the frame rate
+    may vary. Second 0 is the start of the file's earliest stream.
+
+    Attributes:
+        stated_duration: The header's, which may be missing or wrong.
+        end: When the last frame ends; infinite until decoding has reached it.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], threads: int = 0) -> None:
+        """Open `path`, to decode it on `threads` threads; 0 is one for each core."""
+        self.path = Path(path)
+        self.end = math.inf
+        self._threads = threads
+        self._scaler = VideoReformatter()
+        self._open()
+
+    def __enter__(self) -> VideoReader:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    def _open(self) -> None:
+        try:
+            # An absolute path, or FFmpeg would read `12:30.mp4` as a protocol.
+            self._container = av.open(
+                str(self.path.absolute()), metadata_errors='ignore'
+            )
+        except av.FFmpegError as error:
+            if isinstance(error, (FileNotFoundError, PermissionError)):
+                raise InputError(f'{self.path}: {error.strerror}.') from error
+            raise InputError(
+                f'{self.path}: not a video, or cut off before its index '
+                f'({error.strerror}). Copy or export it again.'
+            ) from error
+        streams = [
+            stream
+            for stream in self._container.streams.video
+            if not stream.disposition & av.stream.Disposition.attached_pic
+        ]
+        if not streams or streams[0].codec_context is None:
+            self._container.close()
+            raise InputError(
+                f'{self.path}: has no video stream that can be decoded. Leave it out.'
+            )
+        self._stream: Any = streams[0]
+        self._stream.thread_type = 'AUTO'
+        self._stream.thread_count = self._threads
+        self._zero = (self._container.start_time or 0) / av.time_base
+        self._period = float(1 / (self._stream.guessed_rate or 25))
+        self._pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
+        self.stated_duration = (self._container.duration or 0) / av.time_base or None
+        self._restart()
+
+    def _restart(self) -> None:
+        self._frames = self._decode()
+        self._current: _Shown | None = None
+        self._next: _Shown | None = None
+
+    def _damaged(self, what: str) -> InputError:
+        return InputError(f'{self.path}: {what}. {_REMEDY}')
+
+    def _decode(self) -> Iterator[_Shown]:
+        start, end, reached = -math.inf, 0.0, 0.0
+        try:
+            # Every stream is read, since the stated duration is that of the longest.
+            for packet in self._container.demux():
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is not None and packet.time_base:
+                    stop = float((stamp + (packet.duration or 0)) * packet.time_base)
+                    reached = max(reached, stop - self._zero)
+                if packet.stream.index != self._stream.index:
+                    continue
+                for frame in self._stream.decode(packet):
+                    previous = start
+                    start = end if frame.pts is None else self._seconds(frame.pts)
+                    if frame.is_corrupt:
+                        raise self._damaged(f'damaged at {start:.1f} s')
+                    if not previous - 1 < start < MAX_DAYS * 86400:
+                        raise self._damaged(
+                            f'its clock jumps from {previous:.1f} s to {start:.1f} s'
+                        )
+                    length = float(frame.duration * self._stream.time_base)
+                    end = start + (length or self._period)
+                    yield _Shown(start, frame)
+        except av.FFmpegError as error:
+            raise self._damaged(
+                f'damaged or cut off at {end:.1f} s ({error.strerror})'
+            ) from error
+        if max(reached, end) < (self.stated_duration or 0) - _SHORTFALL:
+            raise self._damaged(
+                f'cut off at {end:.1f} s of {self.stated_duration:.1f} s'
+            )
+        self.end = end
+
+    def _seconds(self, stamp: int) -> float:
+        return float(stamp * self._stream.time_base) - self._zero
+
+    def frame_at(self, seconds: float) -> av.VideoFrame:
+        """The frame on show, or the nearest outside the video. Only moves forward."""
+        if self._current is None:
+            self._current = next(self._frames, None)
+            if self._current is None:
+                raise self._damaged('has no frames')
+            self._next = next(self._frames, None)
+        while self._next and self._next.start <= seconds + _ROUNDING:
+            self._current, self._next = self._next, next(self._frames, None)
+        return self._current.frame
+
+    def picture(
+        self, frame: av.VideoFrame, size: int | tuple[int, int], format: str = 'rgb24'
+    ) -> np.ndarray:
+        """A frame as a player shows it: upright and with square pixels.
+
+        Args:
+            frame: From `frame_at`.
+            size: The length of the shorter side, or `(width, height)`.
+            format: `rgb24` for `[H, W, 3]` or `gray` for `[H, W]`, both uint8.
+        """
+        matrix = frame.side_data.get('DISPLAYMATRIX')
+        a, b, _, c, d = (
+            np.frombuffer(matrix, np.int32, 5) if matrix else (1, 0, 0, 0, 1)
+        )
+        turned = abs(b) > abs(a)
+        if isinstance(size, int):
+            sides = frame.width * self._pixel_aspect, frame.height
+            width, height = (round(side * size / min(sides)) for side in sides)
+        else:
+            width, height = size[::-1] if turned else size
+        picture = self._scaler.reformat(
+            frame, width, height, format, threads=1
+        ).to_ndarray()
+        if turned:
+            picture, a, d = picture.swapaxes(0, 1), c, b
+        return picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+
+
+def write_video(
+    path: str | os.PathLike[str], frames: Iterable[np.ndarray], fps: float | Fraction
+) -> None:
+    """Write RGB frames `[H, W, 3]` of uint8, with even sides, as H.264 in MP4."""
+    frames = iter(frames)
+    first = next(frames)
+    rate = Fraction(fps).limit_denominator(1001)
+    scaler = VideoReformatter()
+    with atomic_write(path, 'wb') as file, av.open(file, 'w', 'mp4') as container:
+        stream = container.add_stream(
+            'libx264', rate, {'preset': 'veryfast', 'crf': '20', 'g': '50'}
+        )
+        stream.height, stream.width = first.shape[:2]
+        stream.pix_fmt = 'yuv420p'
+        # The encoder's output depends on its number of threads.
+        stream.thread_count = 1
+        for picture in itertools.chain([first], frames):
+            frame = av.VideoFrame.from_ndarray(picture, 'rgb24')
+            frame = scaler.reformat(frame, format='yuv420p', threads=1)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

@@ -1,0 +1,61 @@
+"""What the registered metrics share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from mmengine.dist import broadcast_object_list, gather_object, is_main_process
+from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
+
+from mmsuperevents.scoring.report import Report
+from mmsuperevents.structures import VideoAnnotation, VideoPrediction
+
+
+class VideoMetric(BaseMetric):
+    """Keeps what it needs of each video, and scores them all on the main process.
+
+    Attributes:
+        report: The latest outcome, on the main process, for hooks to draw.
+    """
+
+    default_prefix = ''
+
+    def __init__(self, collect_device: str = 'cpu', prefix: str = '') -> None:
+        super().__init__(collect_device, prefix)
+        self.report: Report | None = None
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.dataset_meta['classes']
+
+    @abstractmethod
+    def keep(self, video: VideoAnnotation, prediction: VideoPrediction) -> Any:
+        """What `compute_metrics` needs of one video."""
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
+        for sample in data_samples:
+            video = sample['annotation']
+            self.results.append((video.id, self.keep(video, sample['prediction'])))
+
+    def evaluate(self, size: int) -> dict[str, float]:
+        # MMEngine's own gathering assumes that all ranks hold equally many results.
+        shares = gather_object(self.results)
+        self.results: list[Any] = []
+        metrics: list[Any] = [None]
+        if is_main_process():
+            # By id, which also drops the copies that a padding sampler adds.
+            kept = dict(result for share in shares for result in share)
+            values = self.compute_metrics({id: kept[id] for id in sorted(kept)})
+            prefix = f'{self.prefix}/' if self.prefix else ''
+            metrics = [{prefix + name: value for name, value in values.items()}]
+        broadcast_object_list(metrics)
+        return metrics[0]
+
+    def publish(self, report: Report) -> Report:
+        """Log the per-class table and keep the report."""
+        print_log('\n' + report.table(), 'current')
+        self.report = report
+        return report

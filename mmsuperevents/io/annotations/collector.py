@@ -1,0 +1,111 @@
+"""Checks the videos and segments that a reader finds, and gathers them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.structures import AnnotationSet, Segments, VideoAnnotation
+
+from ..reading import MAX_CLASSES, number, seconds, shown
+from .classes import ClassList
+from .flaws import EMPTY, REVERSED
+
+
+@dataclass(slots=True)
+class Draft:
+    """A video that is being read. `bounds` and `ignored` are flat."""
+
+    duration: float | None = None
+    subset: str | None = None
+    fps: float | None = None
+    span: tuple[float, float] | None = None
+    bounds: list[float] = field(default_factory=list)
+    labels: list[int] = field(default_factory=list)
+    ignored: list[float] = field(default_factory=list)
+
+
+class Collector:
+    """Builds an `AnnotationSet`. Without a class list, classes are sorted by name.
+
+    Bad values raise `ValueError`, to which the reader adds the place.
+    """
+
+    def __init__(self, source: Path, classes: ClassList | None) -> None:
+        self.source = source
+        self.classes = classes
+        self.videos: dict[str, Draft] = {}
+        self.flaws: Counter[str] = Counter()
+        self._labels: dict[str, int] = dict(classes.lookup) if classes else {}
+
+    def video(
+        self, id: str, duration: Any = None, subset: Any = None, fps: Any = None
+    ) -> Draft:
+        """Add a video that has not been seen before."""
+        if id in self.videos:
+            raise ValueError(f'the video {shown(id)} is listed twice.')
+        if not id or '\0' in id:
+            raise ValueError(f'{shown(id)} cannot be the name of a video.')
+        if duration is not None and (duration := seconds(duration, 'duration')) <= 0:
+            raise ValueError(f'the duration is {duration:g}; it must be positive.')
+        if fps is not None and not 0 < (fps := number(fps, 'frame rate')) < 1e6:
+            raise ValueError(f'{fps:g} cannot be a frame rate.')
+        if not isinstance(subset, str | None):
+            raise ValueError(f'the subset is {shown(subset)}; it must be text.')
+        draft = self.videos[id] = Draft(duration, subset or None, fps)
+        return draft
+
+    def segment(self, video: Draft, label: str, start: Any, end: Any) -> None:
+        start, end = seconds(start, 'start'), seconds(end, 'end')
+        index = self._labels.get(label)
+        if index is None:
+            index = self._new_label(label)
+        if end > start:
+            video.bounds += start, end
+            video.labels.append(index)
+        else:
+            self.flaws[REVERSED if end < start else EMPTY] += 1
+
+    def ignore(self, video: Draft, start: Any, end: Any) -> None:
+        """Mark a span as neither action nor background."""
+        start, end = seconds(start, 'start'), seconds(end, 'end')
+        if end < start:
+            raise ValueError(f'the span ends ({end:g}) before it starts ({start:g}).')
+        video.ignored += start, end
+
+    def _new_label(self, label: str) -> int:
+        if self.classes:
+            return self.classes.label(label)
+        if not label:
+            raise ValueError('the label is empty.')
+        if len(self._labels) == MAX_CLASSES:
+            raise ValueError(f'more than the limit of {MAX_CLASSES:,} classes.')
+        return self._labels.setdefault(label, len(self._labels))
+
+    def build(self) -> AnnotationSet:
+        if not self.videos:
+            raise InputError(f'{self.source}: no videos in it.')
+        drafts = self.videos.values()
+        bounds = np.array([t for v in drafts for t in v.bounds]).reshape(-1, 2)
+        labels = np.array([i for v in drafts for i in v.labels], np.int64)
+        if self.classes:
+            names = self.classes.names
+        else:
+            names = tuple(sorted(self._labels))
+            labels = np.argsort([self._labels[name] for name in names])[labels]
+        videos, stop, nothing = [], 0, np.zeros((0, 2))
+        for id, v in self.videos.items():
+            start, stop = stop, stop + len(v.labels)
+            segments = Segments(bounds[start:stop], labels[start:stop])
+            ignored = np.reshape(v.ignored, (-1, 2)) if v.ignored else nothing
+            videos.append(
+                VideoAnnotation(
+                    id, v.duration, segments, ignored, v.span, v.subset, v.fps
+                )
+            )
+        return AnnotationSet(names, videos, str(self.source), self.flaws)

@@ -1,0 +1,143 @@
+"""The JSON of ActivityNet, ActionFormer, OpenTAD, MMAction2 and the paper's authors."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.structures import AnnotationSet
+
+from ..reading import (
+    MAX_CLASSES,
+    fault,
+    line_of_key,
+    number,
+    parse_json,
+    read_text,
+    seconds,
+    shown,
+)
+from .classes import ClassList
+from .collector import Collector
+
+# THUMOS14's name for spans that are neither action nor background.
+AMBIGUOUS = 'Ambiguous'
+
+
+def read_json(path: Path, classes: ClassList | None = None) -> AnnotationSet:
+    """Read a table of videos, at the top level or under `database`."""
+    text = read_text(path)
+    data = parse_json(path, text)
+    videos = data.get('database', data) if isinstance(data, dict) else None
+    if not isinstance(videos, dict) or (videos is data and 'results' in data):
+        cause = 'not an annotation file. Expected {"database": {"VIDEO": {...}}}.'
+        raise fault(path, 1, cause)
+    if ids := _action_ids(videos):
+        classes = _numbered_classes(path, ids, classes)
+    collector = Collector(path, classes or _classes_by_label_id(videos))
+    for id, entry in videos.items():
+        try:
+            _read_video(collector, id, entry)
+        except ValueError as error:
+            cause = f'video {shown(id)}: {error}'
+            raise fault(path, line_of_key(text, id), cause) from None
+    return collector.build()
+
+
+def _read_video(collector: Collector, id: str, entry: Any) -> None:
+    if not isinstance(entry, dict):
+        raise ValueError(f'expected an object, not {shown(entry)}.')
+    duration = entry.get('duration', entry.get('duration_second'))
+    video = collector.video(id, duration, entry.get('subset'), entry.get('fps'))
+    frames = entry.get('frame', entry.get('duration_frame'))
+    if frames is not None and video.duration and not video.fps:
+        video.fps = max(number(frames, 'frame count'), 0) / video.duration or None
+    offset = 0.0
+    if 'start_time' in entry and video.duration:
+        # The authors' AVA file counts from the start of the annotated part.
+        offset = seconds(entry['start_time'], 'start_time')
+        video.span, video.duration = (offset, offset + video.duration), None
+    key = 'actions' if 'actions' in entry else 'annotations'
+    if key not in entry and not (video.duration or video.subset):
+        raise ValueError('has no "annotations".')
+    items = entry.get(key, [])
+    if not isinstance(items, list):
+        raise ValueError(f'"{key}" must be a list, not {shown(items)}.')
+    classes = collector.classes
+    for count, item in enumerate(items, 1):
+        try:
+            label, start, end = _action(item) if key == 'actions' else _annotation(item)
+            if offset:
+                start = seconds(start, 'start') + offset
+                end = seconds(end, 'end') + offset
+            if label == AMBIGUOUS and not (classes and label in classes.lookup):
+                collector.ignore(video, start, end)
+            else:
+                collector.segment(video, label, start, end)
+        except ValueError as error:
+            raise ValueError(f'annotation {count}: {error}') from None
+
+
+def _annotation(item: Any) -> tuple[str, Any, Any]:
+    if isinstance(item, dict):
+        label, bounds = item.get('label', item.get('label_id')), item.get('segment')
+        if type(label) in (str, int) and type(bounds) is list and len(bounds) == 2:
+            return str(label), bounds[0], bounds[1]
+    raise ValueError(
+        f'expected {{"label": NAME, "segment": [START, END]}}, not {shown(item)}.'
+    )
+
+
+def _action(item: Any) -> tuple[str, Any, Any]:
+    if type(item) is list and len(item) == 3 and type(item[0]) is int and item[0] >= 0:
+        return str(item[0]), item[1], item[2]
+    raise ValueError(f'expected [CLASS_ID, START, END], not {shown(item)}.')
+
+
+def _items(videos: dict[str, Any], key: str) -> list[Any]:
+    """Every video's entries under `key`. Faults are reported when they are read."""
+    lists = (entry.get(key) for entry in videos.values() if isinstance(entry, dict))
+    return [item for items in lists if isinstance(items, list) for item in items]
+
+
+def _action_ids(videos: dict[str, Any]) -> set[int]:
+    firsts = (
+        item[0] for item in _items(videos, 'actions') if type(item) is list and item
+    )
+    return {id for id in firsts if type(id) is int and id >= 0}
+
+
+def _numbered_classes(path: Path, ids: set[int], given: ClassList | None) -> ClassList:
+    """The classes of the authors' files, whose ids start at 0 or at 1."""
+    first = min(min(ids), 1)
+    if given is None:
+        if max(ids) >= MAX_CLASSES:
+            raise InputError(f'{path}: a class id is past the limit, {MAX_CLASSES:,}.')
+        return ClassList(tuple(map(str, range(first, max(ids) + 1))))
+    if given.codes:
+        codes = (code.removeprefix('c').lstrip('0') or '0' for code in given.codes)
+        return ClassList(given.names, tuple(codes))
+    if all(name.isdecimal() for name in given.names):
+        return given
+    if first and max(ids) < len(given.names):
+        raise InputError(
+            f'{path}: class ids run from {min(ids)} to {max(ids)}, so they may count '
+            'from 0 or from 1. Give `classes` as a file with "ID NAME" on each line.'
+        )
+    return ClassList(
+        given.names, tuple(map(str, range(first, first + len(given.names))))
+    )
+
+
+def _classes_by_label_id(videos: dict[str, Any]) -> ClassList | None:
+    """The classes in the order of `label_id`, where each name has one of its own."""
+    pairs = set()
+    for item in _items(videos, 'annotations'):
+        if not isinstance(item, dict) or type(item.get('label_id')) is not int:
+            return None
+        pairs.add((item['label_id'], str(item.get('label', item['label_id']))))
+    ordered = [pair for pair in sorted(pairs) if pair[1] != AMBIGUOUS]
+    names = tuple(name for _, name in ordered)
+    distinct = len(set(names)) == len({id for id, _ in ordered}) == len(ordered)
+    return ClassList(names) if distinct and 0 < len(names) <= MAX_CLASSES else None

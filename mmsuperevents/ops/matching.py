@@ -1,0 +1,77 @@
+"""Which segments overlap, and which of those pair up.
+
+Segments meet only within a group, such as one class of one video. Each function
+handles all groups at once, in time near linear in the segments and their overlaps.
+This is plain NumPy so that scoring a file never waits for a compiler.
+"""
+
+import numpy as np
+
+
+def expand_ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """The concatenation of `arange(start, stop)` for each pair."""
+    counts = stops - starts
+    return np.arange(counts.sum()) + np.repeat(stops - counts.cumsum(), counts)
+
+
+def _spacing(*bounds: np.ndarray) -> float:
+    """A distance that keeps groups apart when they are laid along one time axis."""
+    return 4 * max(np.abs(part).max(initial=1) for part in bounds)
+
+
+def overlapping_pairs(
+    a: np.ndarray,
+    a_groups: np.ndarray,
+    b: np.ndarray,
+    b_groups: np.ndarray,
+    least: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Indices into `a` and `b`, and the IoU, of pairs whose IoU is `least` or more.
+
+    `least` is above 0. Only `b` is sorted, so it should be the smaller. Pairs come
+    in the order of `a`.
+    """
+    spacing = _spacing(a, b)
+    keys = b_groups * spacing + b[:, 0]
+    order = keys.argsort()
+    keys = keys[order]
+    # A partner that starts earlier than this is too long to reach the IoU.
+    reach = np.minimum((a[:, 1] - a[:, 0]) * (1 / least - 1) + 1e-6, spacing / 2)
+    base = a_groups * spacing
+    first = keys.searchsorted(base + (a[:, 0] - reach))
+    stop = np.maximum(keys.searchsorted(base + a[:, 1], 'right'), first)
+    i = np.repeat(np.arange(len(a)), stop - first)
+    j = order[expand_ranges(first, stop)]
+    (a0, a1), (b0, b1) = a.T.take(i, 1), b.T.take(j, 1)
+    shared = np.minimum(a1, b1) - np.maximum(a0, b0)
+    # In ActivityNet's order of operations, which decides an IoU right on a threshold.
+    iou = shared / np.maximum((b1 - b0) + (a1 - a0) - shared, 1e-300)
+    keep = np.flatnonzero((iou >= least) & (a_groups[i] == b_groups[j]))
+    return i[keep], j[keep], iou[keep]
+
+
+def overlaps_any(
+    a: np.ndarray, a_groups: np.ndarray, b: np.ndarray, b_groups: np.ndarray
+) -> np.ndarray:
+    """`[len(a)]` bool: whether each of `a` shares some time with any of `b`."""
+    result = np.zeros(len(a), bool)
+    order = a_groups.argsort(kind='stable')
+    ordered = a_groups[order]
+    for group in np.unique(b_groups):
+        rows = order[slice(*ordered.searchsorted([group, group + 1]))]
+        spans = b[(b_groups == group) & (b[:, 1] > b[:, 0])]
+        spans = spans[spans[:, 0].argsort()]
+        latest = np.maximum.accumulate(np.append(-np.inf, spans[:, 1]))
+        result[rows] = latest[spans[:, 0].searchsorted(a[rows, 1])] > a[rows, 0]
+    return result & (a[:, 1] > a[:, 0])
+
+
+def match_greedily(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Take pairs in order, skipping any with a side taken. Returns the `left` taken."""
+    taken_left: set[int] = set()
+    taken_right: set[int] = set()
+    for i, j in zip(left.tolist(), right.tolist()):
+        if j not in taken_right and i not in taken_left:
+            taken_left.add(i)
+            taken_right.add(j)
+    return np.fromiter(taken_left, np.int64, len(taken_left))

@@ -1,0 +1,124 @@
+"""Per-step mAP under the `frame` and `charades` protocols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.ops.average_precision import (
+    precisions_with_ordered_ties,
+    precisions_with_shared_ties,
+)
+from mmsuperevents.ops.matching import expand_ranges
+from mmsuperevents.structures import TimeGrid, VideoAnnotation
+
+from .report import Report
+
+CHARADES_POINTS = 25
+
+# Classes are copied out this many at a time: one cache line of float32 from each row.
+_BLOCK = 16
+
+
+class Frames(NamedTuple):
+    """The moments of one video that get scored.
+
+    Attributes:
+        scores: `[N, C]`.
+        runs: `[K, 3]`: a class, and a half-open range of rows where it is true.
+    """
+
+    scores: np.ndarray
+    runs: np.ndarray
+
+
+def step_frames(video: VideoAnnotation, grid: TimeGrid, scores: np.ndarray) -> Frames:
+    """Every annotated step. A class is true where a segment holds its centre."""
+    valid, ranges = video.valid_steps(grid), grid.covered(video.segments.bounds)
+    if not valid.all():
+        scores, ranges = scores[valid], np.append(0, valid.cumsum())[ranges]
+    return Frames(scores, np.column_stack([video.segments.labels, ranges]))
+
+
+def interval_frames(
+    video: VideoAnnotation, grid: TimeGrid, scores: np.ndarray, interval: float
+) -> Frames:
+    """The annotated span in intervals of this many seconds, each with its mean score.
+
+    An interval that holds no step's centre takes the nearest step.
+    """
+    start, end = video.span or (0.0, video.duration or grid.end)
+    count = TimeGrid(start, interval, 0).count(end - start)
+    coarse = TimeGrid(start, interval, count)
+    edges = coarse.to_seconds(np.arange(count + 1))
+    first, stop = grid.covered(np.column_stack([edges[:-1], edges[1:]])).T
+    means = scores[grid.step_at(coarse.centers())]
+    if (full := stop > first).any():
+        sums = np.add.reduceat(scores[: stop[-1]], first[full], dtype=np.float64)
+        means = means.astype(np.result_type(means, np.float32))
+        means[full] = sums / (stop - first)[full, None]
+    return step_frames(video, coarse, means)
+
+
+def charades_times(video: VideoAnnotation) -> np.ndarray:
+    """The 25 times at which the Charades script looks at a video."""
+    if video.duration is None:
+        raise InputError(
+            f"The charades protocol needs each video's duration, and {video.id!r} "
+            'has none. Use annotations that state it.'
+        )
+    return np.arange(CHARADES_POINTS) / CHARADES_POINTS * video.duration
+
+
+def charades_frames(video: VideoAnnotation, scores: np.ndarray) -> Frames:
+    """The `[25, C]` scores at `charades_times`. Both ends of a segment count."""
+    times, (starts, ends) = charades_times(video), video.segments.bounds.T
+    first, stop = times.searchsorted(starts), times.searchsorted(ends, 'right')
+    return Frames(scores, np.column_stack([video.segments.labels, first, stop]))
+
+
+def score_frames(
+    videos: Sequence[Frames], classes: Sequence[str], protocol: str = 'frame'
+) -> Report:
+    """Rank all videos' rows together. Under `charades`, their order breaks ties."""
+    rank = {
+        'frame': precisions_with_shared_ties,
+        'charades': precisions_with_ordered_ties,
+    }[protocol]
+    for video in videos:
+        if video.scores.shape[1] != len(classes):
+            raise InputError(
+                f'Scores for {video.scores.shape[1]} classes, but the annotations '
+                f'have {len(classes)}. Give both the same class list.'
+            )
+    precisions = list(map(rank, _columns(videos), _hits(videos, len(classes))))
+    positives = np.array([len(hits) for hits in precisions])
+    return Report(protocol, classes, positives, [precisions])
+
+
+def _columns(videos: Sequence[Frames]) -> Iterator[np.ndarray]:
+    """Each class's scores, in a buffer that the next ones overwrite."""
+    if not videos:
+        return
+    dtype = np.result_type(np.float32, *{video.scores.dtype for video in videos})
+    buffer = np.empty((_BLOCK, sum(len(video.scores) for video in videos)), dtype)
+    for start in range(0, videos[0].scores.shape[1], _BLOCK):
+        parts = [video.scores[:, start : start + _BLOCK].T for video in videos]
+        block = np.concatenate(parts, 1, out=buffer[: len(parts[0])])
+        if np.isnan(block.min(initial=0)):
+            raise InputError('The scores hold NaN. The training may have diverged.')
+        yield from block
+
+
+def _hits(videos: Sequence[Frames], classes: int) -> Iterator[np.ndarray]:
+    """Each class's true rows, once each, even where its segments overlap."""
+    offsets = np.cumsum([0] + [len(video.scores) for video in videos])
+    runs = np.concatenate([video.runs for video in videos])
+    runs[:, 1:] += np.repeat(offsets[:-1], [len(v.runs) for v in videos])[:, None]
+    runs = runs[np.argsort(runs[:, 0] * (offsets[-1] + 1) + runs[:, 1])]
+    for part in np.split(runs, runs[:, 0].searchsorted(np.arange(1, classes))):
+        stops = np.maximum.accumulate(part[:, 2])
+        yield expand_ranges(np.maximum(part[:, 1], np.append(0, stops)[:-1]), stops)

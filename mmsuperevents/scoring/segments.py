@@ -1,0 +1,146 @@
+"""Segment mAP under the `activitynet` and `thumos14` protocols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.ops.average_precision import interpolate, precisions_at
+from mmsuperevents.ops.matching import match_greedily, overlapping_pairs, overlaps_any
+from mmsuperevents.structures import Segments, VideoAnnotation
+
+from .report import Report
+
+PROTOCOLS = ('activitynet', 'thumos14')
+DEFAULT_TIOUS = (0.3, 0.4, 0.5, 0.6, 0.7)
+
+
+def check_settings(protocol: str, tious: Sequence[float]) -> None:
+    if protocol not in PROTOCOLS:
+        raise InputError(f'No segment protocol {protocol!r}. Use one of {PROTOCOLS}.')
+    if not len(tious) or not all(0 < tiou <= 1 for tiou in tious):
+        raise InputError(f'tIoU thresholds lie above 0 and up to 1, unlike {tious}.')
+    if len(set(tious)) < len(tious):
+        raise InputError(f'A tIoU threshold occurs twice in {tious}.')
+
+
+def score_segments(
+    videos: Sequence[VideoAnnotation],
+    detections: Mapping[str, Segments],
+    classes: Sequence[str],
+    protocol: str = 'activitynet',
+    tious: Sequence[float] = DEFAULT_TIOUS,
+) -> Report:
+    """Score the detections of `videos`. A video with no entry has none."""
+    check_settings(protocol, tious)
+    # Tied scores then rank the same whatever order the videos came in.
+    videos = sorted(videos, key=lambda video: video.id)
+    nothing = Segments(scores=())
+    truth, truth_videos = _join([video.segments for video in videos])
+    found, found_videos = _join([detections.get(v.id, nothing) for v in videos])
+    if found.scores is None or np.isnan(found.scores).any():
+        raise ValueError('every detection needs a score that is not NaN')
+    i, j, iou = overlapping_pairs(
+        found.bounds,
+        found_videos * len(classes) + found.labels,
+        truth.bounds,
+        truth_videos * len(classes) + truth.labels,
+        min(tious) - 1e-9 * min(tious),
+    )
+    order = _rank(found.labels, found.scores, len(classes))
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    edges = found.labels[order].searchsorted(np.arange(len(classes) + 1))
+    if protocol == 'activitynet':
+        ranks = _activitynet_ranks(place[i], j, iou, edges, tious)
+        precisions = [[interpolate(precisions_at(r)) for r in row] for row in ranks]
+    else:
+        ignored = np.concatenate([np.zeros((0, 2))] + [v.ignored for v in videos])
+        owners = np.repeat(np.arange(len(videos)), [len(v.ignored) for v in videos])
+        excused = overlaps_any(found.bounds, found_videos, ignored, owners)
+        iou = _hull_iou(found.bounds[i], truth.bounds[j])
+        ranks = _thumos14_ranks(
+            place[i], j, iou, edges, tious, found.scores[order], excused[order]
+        )
+        precisions = [[precisions_at(r) for r in row] for row in ranks]
+    positives = np.bincount(truth.labels, minlength=len(classes))
+    return Report(protocol, classes, positives, precisions, tuple(tious))
+
+
+def _join(parts: Sequence[Segments]) -> tuple[Segments, np.ndarray]:
+    """All segments, and the index of the part that each came from."""
+    counts = [len(part) for part in parts]
+    return Segments.cat(parts), np.repeat(np.arange(len(parts)), counts)
+
+
+def _rank(labels: np.ndarray, scores: np.ndarray, classes: int) -> np.ndarray:
+    """The order by class, then by falling score, then as given."""
+    order = np.argsort(-scores)
+    ordered = scores[order]
+    if (tied := ordered[1:] == ordered[:-1]).any():
+        # Sorting twice with vector instructions beats one stable sort.
+        level = np.append(0, np.cumsum(~tied))
+        order = np.sort(level * len(order) + order) % len(order)
+    small = labels.astype(np.min_scalar_type(classes))
+    return order[small[order].argsort(kind='stable')]
+
+
+def _hull_iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The IoU of overlapping pairs, rounded as the THUMOS14 kit rounds it."""
+    low, high = np.minimum(a, b), np.maximum(a, b)
+    return (low[:, 1] - high[:, 0]) / (high[:, 1] - low[:, 0])
+
+
+def _by_class(places: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
+    """Sorted places, split at the places where each class begins."""
+    cuts = places.searchsorted(edges).tolist()
+    return [places[start:stop] for start, stop in zip(cuts, cuts[1:])]
+
+
+def _activitynet_ranks(
+    found: np.ndarray,
+    truth: np.ndarray,
+    iou: np.ndarray,
+    edges: np.ndarray,
+    tious: Sequence[float],
+) -> list[list[np.ndarray]]:
+    """Each detection, best first, takes the free truth that it overlaps most."""
+    order = np.lexsort((-truth, -iou, found))
+    found, truth, iou = found[order], truth[order], iou[order]
+    ranks = []
+    for tiou in tious:
+        hits = np.sort(match_greedily(found[iou >= tiou], truth[iou >= tiou]))
+        ranks.append([h - e + 1 for h, e in zip(_by_class(hits, edges), edges)])
+    return ranks
+
+
+def _thumos14_ranks(
+    found: np.ndarray,
+    truth: np.ndarray,
+    iou: np.ndarray,
+    edges: np.ndarray,
+    tious: Sequence[float],
+    scores: np.ndarray,
+    excused: np.ndarray,
+) -> list[list[np.ndarray]]:
+    """Each truth, in file order, takes the free detection that overlaps it most.
+
+    An excused detection is never a false alarm, and hits rank first among ties.
+    """
+    order = np.lexsort((found, -iou, truth))
+    found, truth, iou = found[order], truth[order], iou[order]
+    ranks = []
+    for tiou in tious:
+        hits = np.sort(match_greedily(found[iou > tiou], truth[iou > tiou]))
+        false = ~excused
+        false[hits] = False
+        alarms = _by_class(np.flatnonzero(false), edges)
+        ranks.append(
+            [
+                (-scores[a]).searchsorted(-scores[h]) + np.arange(1, len(h) + 1)
+                for h, a in zip(_by_class(hits, edges), alarms)
+            ]
+        )
+    return ranks

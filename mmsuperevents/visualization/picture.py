@@ -1,0 +1,63 @@
+"""One video's scores, detections and ground truth as a picture."""
+
+import numpy as np
+
+from . import figures
+from .timeline import DEFAULT_THRESHOLD, Timeline
+
+MAX_ROWS = 40
+
+
+def draw_timeline(
+    timeline: Timeline, threshold: float = DEFAULT_THRESHOLD
+) -> np.ndarray:
+    """An RGB image with one row per class that is annotated or detected."""
+    labels = timeline.main_classes(threshold, least=8, most=MAX_ROWS)
+    title = figures.shorten(timeline.prediction.id, 50)
+    if len(labels) < len(timeline.classes):
+        title += f'  ({len(labels)} of {len(timeline.classes)} classes)'
+    figure, axes = figures.row_figure(title, [timeline.classes[c] for c in labels], 0.4)
+    figures.time_axis(axes, timeline.end)
+    row_of = np.full(len(timeline.classes), -1)
+    row_of[labels] = np.arange(len(labels))
+
+    grid = timeline.prediction.grid
+    scores, factor = timeline.pooled_scores(int(figures.WIDTH * figures.DPI))
+    edges = np.minimum(np.arange(len(scores) + 1) * factor, grid.length)
+    floor = 0.56 if timeline.annotation else 0.7
+    figures.draw_areas(
+        axes,
+        grid.to_seconds(edges).repeat(2)[1:-1],
+        scores[:, labels].T.repeat(2, 1) * (floor - 0.08),
+        np.arange(len(labels)) + floor,
+        color=figures.SCORE,
+    )
+
+    found = timeline.detections(threshold)[::-1]  # the best is drawn last, on top
+    found = found[row_of[found.labels] >= 0]
+    assert found.scores is not None
+    if len(found):
+        figures.draw_bars(
+            axes,
+            found.bounds,
+            row_of[found.labels] + floor + 0.03,
+            0.17,
+            color=figures.DETECTION,
+            alpha=0.25 + 0.75 * found.scores,
+            lw=0,
+        )
+    legend = {
+        'score, 0 to 1': figures.SCORE,
+        f'detection, from {threshold:g}': figures.DETECTION,
+    }
+    if timeline.annotation:
+        truth = timeline.truth[row_of[timeline.truth.labels] >= 0]
+        tops = row_of[truth.labels] + floor + 0.23
+        figures.draw_bars(axes, truth.bounds, tops, 0.15, color=figures.TRUTH, lw=0)
+        legend['ground truth'] = figures.TRUTH
+    if len(spans := timeline.unlabelled()):
+        tops = np.zeros(len(spans))
+        figures.draw_bars(axes, spans, tops, len(labels), color=figures.GREY, zorder=0)
+        legend['not annotated'] = figures.GREY
+    figures.add_legend(axes, legend)
+    return figures.to_image(figure)

@@ -1,0 +1,82 @@
+"""What a picture or a report shows of one video."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mmsuperevents.structures import Segments, VideoAnnotation, VideoPrediction
+
+# Pictures and subtitles leave out weaker detections, unless told otherwise.
+DEFAULT_THRESHOLD = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A prediction, with what is known of its video.
+
+    Attributes:
+        classes: The names that the prediction's and the annotation's labels index.
+        annotation: The ground truth, if there is any.
+        video: The video file, if the prediction was made from one.
+        duration: The video's, where it is known.
+    """
+
+    prediction: VideoPrediction
+    classes: Sequence[str]
+    annotation: VideoAnnotation | None = None
+    video: Path | None = None
+    duration: float | None = None
+
+    @property
+    def end(self) -> float:
+        """The last second worth showing."""
+        stated = self.annotation.duration if self.annotation else None
+        return self.duration or stated or self.prediction.grid.end
+
+    @property
+    def truth(self) -> Segments:
+        return self.annotation.segments if self.annotation else Segments()
+
+    def unlabelled(self) -> np.ndarray:
+        """`[K, 2]` spans about which the ground truth says nothing."""
+        if self.annotation is None:
+            return np.zeros((0, 2))
+        first, last = self.annotation.span or (0, self.end)
+        spans = np.vstack([self.annotation.ignored, (0, first), (last, self.end)])
+        return spans[spans[:, 1] > spans[:, 0]]
+
+    def detections(self, threshold: float) -> Segments:
+        segments = self.prediction.segments
+        assert segments.scores is not None
+        return segments[segments.scores >= threshold]
+
+    def pooled_scores(self, limit: int) -> tuple[np.ndarray, int]:
+        """At most `limit` rows of scores, and the steps that each row stands for.
+
+        A row is the maximum of its steps, so that a short action stays visible.
+        """
+        scores = self.prediction.scores
+        factor = max(1, -(-len(scores) // limit))
+        whole = len(scores) // factor * factor
+        rows = [scores[:whole].reshape(-1, factor, scores.shape[1]).max(1)]
+        if whole < len(scores):
+            rows.append(scores[whole:].max(0, keepdims=True))
+        return np.concatenate(rows), factor
+
+    def ranked_classes(self) -> np.ndarray:
+        """All labels, by their best detection and then by their highest score."""
+        segments = self.prediction.segments
+        assert segments.scores is not None
+        best = np.zeros(len(self.classes))
+        np.maximum.at(best, segments.labels, segments.scores)
+        return np.lexsort((-self.prediction.scores.max(0, initial=0), -best))
+
+    def main_classes(self, threshold: float, least: int, most: int) -> np.ndarray:
+        """The labels that are annotated or detected, filled up with the next best."""
+        ranked = self.ranked_classes()
+        annotated = np.isin(ranked, self.truth.labels)
+        detected = np.isin(ranked, self.detections(threshold).labels)
+        count = np.clip((annotated | detected).sum(), least, most)
+        return np.sort(ranked[np.argsort(~annotated, kind='stable')][:count])

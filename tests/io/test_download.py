@@ -1,0 +1,56 @@
+import pytest
+from web_server import serve
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.io import download
+from mmsuperevents.io.download import fetch
+
+# The SHA-256 of `abc`, from its standard.
+HASH = 'ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad'
+
+
+@pytest.mark.parametrize(
+    'name', [f'/m-{HASH[:8]}.pth', f'/m.pth#sha256={HASH.upper()}']
+)
+def test_a_checked_file_is_fetched_once_unless_its_copy_rots(
+    tmp_path, monkeypatch, name
+):
+    with serve({name.split('#')[0]: b'abc'}, monkeypatch, tmp_path) as (url, requests):
+        path = fetch(url + name)
+        assert tmp_path in path.parents
+        assert fetch(url + name).read_bytes() == b'abc' and len(requests) == 1
+        path.write_bytes(b'abd')
+        assert fetch(url + name).read_bytes() == b'abc' and len(requests) == 2
+
+
+@pytest.mark.parametrize('name', ['/m.pth', '/m-20240131.pth'])
+def test_a_file_without_a_hash_is_never_stale(tmp_path, monkeypatch, name):
+    files = {name: b'old'}
+    with serve(files, monkeypatch, tmp_path) as (url, _):
+        assert fetch(url + name).read_bytes() == b'old'
+        files[name] = b'new'
+        assert fetch(url + name).read_bytes() == b'new'
+
+
+@pytest.mark.parametrize(
+    'name, message',
+    [
+        ('/m-0123abcd.pth', f'SHA-256 is {HASH}, but the URL says 0123abcd'),
+        ('/m.pth#sha256=0123abcd', 'damaged or has been replaced'),
+        ('/m.pth#md5=0123abcd', 'is not a hash'),
+        ('/cut.pth', 'broke off at 3 of 4 bytes'),
+        ('/page', 'is a web page'),
+        ('/large.pth', 'past the limit'),
+        ('/missing.pth?token=secret', r'missing.pth: could not be fetched \(.*404'),
+    ],
+)
+def test_a_bad_download_leaves_nothing(tmp_path, monkeypatch, name, message):
+    monkeypatch.setattr(download, 'MAX_BYTES', 10)
+    files = dict.fromkeys(['/m-0123abcd.pth', '/m.pth', '/cut.pth'], b'abc')
+    files.update({'/page': b'<html>', '/large.pth': bytes(11)})
+    with (
+        serve(files, monkeypatch, tmp_path) as (url, _),
+        pytest.raises(InputError, match=message),
+    ):
+        fetch(url + name)
+    assert not [path for path in tmp_path.rglob('*') if path.is_file()]

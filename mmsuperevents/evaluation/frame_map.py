@@ -6,9 +6,9 @@ from typing import Any
 
 from mmaction.registry import METRICS
 
-from mmsuperevents.errors import InputError
 from mmsuperevents.scoring.frames import (
     Frames,
+    check_interval,
     interval_frames,
     score_frames,
     step_frames,
@@ -29,8 +29,8 @@ class FrameMAPMetric(VideoMetric):
 
     def __init__(self, interval: float | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if interval is not None and not interval > 0:
-            raise InputError(f'`interval` is {interval}; give a number of seconds.')
+        if interval is not None:
+            check_interval(interval)
         self.interval = interval
 
     def keep(self, video: VideoAnnotation, prediction: VideoPrediction) -> Frames:

@@ -34,6 +34,11 @@ def shown(value: object) -> str:
     return short.repr(value)
 
 
+def printable(name: str) -> str:
+    """A name in full, with no character that a terminal would act on."""
+    return name if name.isprintable() else repr(name)
+
+
 def listed(names: Iterable[str], most: int = 5) -> str:
     """The first few names, for a message."""
     names = list(names)

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
+
+from mmsuperevents.errors import InputError
 from mmsuperevents.structures import Segments
 
+from .annotations.classes import Classes, to_class_list
+from .annotations.thumos import result_codes
 from .atomic import atomic_write
 from .reading import PathLike
 
@@ -34,3 +39,38 @@ def write_activitynet(
                 f'{comma}\n{json.dumps(id)}: {json.dumps(items, allow_nan=False)}'
             )
         file.write('\n}}\n')
+
+
+def _check_ids(path: PathLike, ids: Iterable[str]) -> None:
+    for id in ids:
+        if id.split() != [id]:
+            raise InputError(
+                f'{path}: this format splits lines at spaces, so it cannot name the '
+                f'video {id!r}. Rename the video, or write the activitynet format.'
+            )
+
+
+def write_thumos14(
+    path: PathLike, detections: Mapping[str, Segments], classes: Classes
+) -> None:
+    """Write `VIDEO START END CLASS_ID SCORE` lines, with the ids of `result_codes`."""
+    _check_ids(path, detections)
+    codes = result_codes(to_class_list(classes)).codes
+    with atomic_write(path) as file:
+        for id, segments in detections.items():
+            file.writelines(
+                f'{id} {start} {end} {codes[label]} {score}\n'
+                for (start, end), label, score in _rows(segments)
+            )
+
+
+def write_charades(path: PathLike, scores: Mapping[str, np.ndarray]) -> None:
+    """Write `VIDEO POINT SCORE...` lines from each video's `[25, C]` scores."""
+    _check_ids(path, scores)
+    with atomic_write(path) as file:
+        for id, points in scores.items():
+            # Enough digits to read back the same values, and so the same ranking.
+            digits = 17 if points.dtype == np.float64 else 9
+            form = f' %.{digits}g' * points.shape[1]
+            for point, row in enumerate(points.tolist(), 1):
+                file.write(f'{id} {point}{form % tuple(row)}\n')

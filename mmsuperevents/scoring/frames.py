@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mmsuperevents.errors import InputError
+from mmsuperevents.io.reading import MAX_SECONDS
+from mmsuperevents.io.results_points import CHARADES_POINTS
 from mmsuperevents.ops.average_precision import (
     precisions_with_ordered_ties,
     precisions_with_shared_ties,
@@ -16,8 +18,6 @@ from mmsuperevents.ops.matching import expand_ranges
 from mmsuperevents.structures import TimeGrid, VideoAnnotation
 
 from .report import Report
-
-CHARADES_POINTS = 25
 
 # Classes are copied out this many at a time: one cache line of float32 from each row.
 _BLOCK = 16
@@ -41,6 +41,11 @@ def step_frames(video: VideoAnnotation, grid: TimeGrid, scores: np.ndarray) -> F
     if not valid.all():
         scores, ranges = scores[valid], np.append(0, valid.cumsum())[ranges]
     return Frames(scores, np.column_stack([video.segments.labels, ranges]))
+
+
+def check_interval(interval: float) -> None:
+    if not 0.01 <= interval <= MAX_SECONDS:
+        raise InputError(f'The interval is {interval}; give seconds, 0.01 or more.')
 
 
 def interval_frames(
@@ -71,6 +76,13 @@ def charades_times(video: VideoAnnotation) -> np.ndarray:
             'has none. Use annotations that state it.'
         )
     return np.arange(CHARADES_POINTS) / CHARADES_POINTS * video.duration
+
+
+def charades_points(
+    video: VideoAnnotation, grid: TimeGrid, scores: np.ndarray
+) -> np.ndarray:
+    """`[25, C]`: the scores of the steps that hold `charades_times`."""
+    return scores[grid.step_at(charades_times(video))]
 
 
 def charades_frames(video: VideoAnnotation, scores: np.ndarray) -> Frames:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mmsuperevents.errors import InputError
+from mmsuperevents.io.reading import printable
 from mmsuperevents.ops.average_precision import average_precision
 
 
@@ -82,7 +83,7 @@ class Report:
         if len(columns) > 1:
             columns, values = [*columns, 'mean'], np.c_[values, values.mean(1)]
         rows = [
-            (name if name.isprintable() else repr(name), f'{positives:,}', row)
+            (printable(name), f'{positives:,}', row)
             for name, positives, row in zip(self.classes, self.positives, values)
             if positives
         ]

@@ -61,9 +61,7 @@ def score_segments(
         owners = np.repeat(np.arange(len(videos)), [len(v.ignored) for v in videos])
         excused = overlaps_any(found.bounds, found_videos, ignored, owners)
         iou = _hull_iou(found.bounds[i], truth.bounds[j])
-        ranks = _thumos14_ranks(
-            place[i], j, iou, edges, tious, found.scores[order], excused[order]
-        )
+        ranks = _thumos14_ranks(place[i], j, iou, edges, tious, excused[order])
         precisions = [[precisions_at(r) for r in row] for row in ranks]
     positives = np.bincount(truth.labels, minlength=len(classes))
     return Report(protocol, classes, positives, precisions, tuple(tious))
@@ -122,25 +120,20 @@ def _thumos14_ranks(
     iou: np.ndarray,
     edges: np.ndarray,
     tious: Sequence[float],
-    scores: np.ndarray,
     excused: np.ndarray,
 ) -> list[list[np.ndarray]]:
     """Each truth, in file order, takes the free detection that overlaps it most.
 
-    An excused detection is never a false alarm, and hits rank first among ties.
+    An excused detection that finds no truth is left out of the ranking.
     """
     order = np.lexsort((found, -iou, truth))
     found, truth, iou = found[order], truth[order], iou[order]
     ranks = []
     for tiou in tious:
         hits = np.sort(match_greedily(found[iou > tiou], truth[iou > tiou]))
-        false = ~excused
-        false[hits] = False
-        alarms = _by_class(np.flatnonzero(false), edges)
-        ranks.append(
-            [
-                (-scores[a]).searchsorted(-scores[h]) + np.arange(1, len(h) + 1)
-                for h, a in zip(_by_class(hits, edges), alarms)
-            ]
-        )
+        counted = ~excused
+        counted[hits] = True
+        before = np.append(0, counted.cumsum())
+        parts = zip(_by_class(hits, edges), edges)
+        ranks.append([before[h + 1] - before[e] for h, e in parts])
     return ranks

@@ -13,6 +13,9 @@ from mmsuperevents.errors import InputError
 
 from ..reading import MAX_CLASSES, PathLike, fault, listed, read_text, shown
 
+# THUMOS14's name for spans that are neither action nor background.
+AMBIGUOUS = 'Ambiguous'
+
 
 @dataclass(frozen=True)
 class ClassList:

@@ -13,6 +13,9 @@ from mmsuperevents.structures import AnnotationSet, Segments
 
 REVERSED = 'reversed segments dropped'
 EMPTY = 'segments of no length dropped'
+JOINED = 'intervals joined to the one before'
+UNLISTED = 'segments of classes outside the label map dropped'
+RECASED = 'labels merged with a spelling in another letter case'
 OUTSIDE = 'segments outside their video dropped for training'
 OVERHANGING = 'segments that overhang their video clipped for training'
 
@@ -21,6 +24,13 @@ def describe_flaws(annotations: AnnotationSet) -> str:
     """One line that counts every repair."""
     counts = [f'{count:,} {flaw}' for flaw, count in annotations.flaws.items() if count]
     return f'{annotations.source}: {"; ".join(counts) or "no flaws"}'
+
+
+def count_listed(annotations: AnnotationSet) -> int:
+    """How many segments the source lists, given annotations that were not clipped."""
+    gone = REVERSED, EMPTY, JOINED, UNLISTED
+    dropped = sum(n for flaw, n in annotations.flaws.items() if flaw.startswith(gone))
+    return dropped + sum(len(video.segments) for video in annotations.videos)
 
 
 def fit_to_videos(annotations: AnnotationSet, clip: bool = True) -> AnnotationSet:

@@ -18,11 +18,9 @@ from ..reading import (
     seconds,
     shown,
 )
-from .classes import ClassList
-from .collector import Collector
-
-# THUMOS14's name for spans that are neither action nor background.
-AMBIGUOUS = 'Ambiguous'
+from .classes import AMBIGUOUS, ClassList
+from .collector import Collector, Draft
+from .flaws import JOINED
 
 
 def read_json(path: Path, classes: ClassList | None = None) -> AnnotationSet:
@@ -77,6 +75,21 @@ def _read_video(collector: Collector, id: str, entry: Any) -> None:
                 collector.segment(video, label, start, end)
         except ValueError as error:
             raise ValueError(f'annotation {count}: {error}') from None
+    if video.span and (joined := _join_intervals(video)):
+        collector.flaws[JOINED] += joined
+
+
+def _join_intervals(video: Draft) -> int:
+    """Make one segment of AVA's intervals of an action. Returns how many went."""
+    rows = sorted(zip(video.labels, video.bounds[::2], video.bounds[1::2]))
+    video.labels, video.bounds = [], []
+    for label, start, end in rows:
+        if video.labels[-1:] == [label] and video.bounds[-1] == start:
+            video.bounds[-1] = end
+        else:
+            video.labels.append(label)
+            video.bounds += start, end
+    return len(rows) - len(video.labels)
 
 
 def _annotation(item: Any) -> tuple[str, Any, Any]:

@@ -1,0 +1,192 @@
+"""Score a result file from any tool."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.io.annotations import describe_flaws, read_annotations
+from mmsuperevents.io.annotations.classes import Classes, ClassList
+from mmsuperevents.io.annotations.formats import find_classes, locate
+from mmsuperevents.io.reading import PathLike, listed
+from mmsuperevents.scoring import frames, segments
+from mmsuperevents.scoring.predictions import (
+    DetectionFile,
+    PointFile,
+    Predictions,
+    ScoreFolder,
+    read_predictions,
+    whole_video,
+)
+from mmsuperevents.scoring.report import Report
+from mmsuperevents.scoring.selection import choose_subset, match_ids, without
+from mmsuperevents.structures import VideoAnnotation
+
+PROTOCOLS = (*segments.PROTOCOLS, 'charades', 'frame')
+
+
+class Evaluation(NamedTuple):
+    """The scores, the ids of the annotated videos behind them, and what to know."""
+
+    report: Report
+    videos: list[str]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.report.to_dict(),
+            'videos': len(self.videos),
+            'notes': self.notes,
+        }
+
+
+def evaluate(
+    protocol: str,
+    annotations: PathLike,
+    predictions: PathLike,
+    tious: Sequence[float] | None = None,
+    subset: str | Sequence[str] | None = None,
+    classes: Classes | None = None,
+    exclude: Sequence[str] = (),
+    rate: float | None = None,
+    origin: float = 0.0,
+    interval: float | None = None,
+) -> Evaluation:
+    """Score predictions on a whole subset. Videos that they lack count as missed.
+
+    Args:
+        protocol: One of `PROTOCOLS`.
+        annotations: Any supported file or folder.
+        predictions: A result file, or a folder of `[T, C]` scores.
+        tious: For the segment protocols.
+        subset: By default, the one that the predictions are for.
+        classes: Names or a class file.
+        exclude: Videos to leave out of both.
+        rate: Steps a second, for the `frame` protocol and for folders of scores.
+        origin: The second at which a folder's first steps start.
+        interval: For the `frame` protocol: average over this many seconds first.
+    """
+    _check_settings(protocol, tious, rate, interval)
+    path, format = locate(Path(annotations))
+    given = find_classes(path, format, classes)
+    truth = read_annotations(path, format, given, clip=False)
+    known = {video.id for video in truth.videos}
+    found = read_predictions(
+        Path(predictions),
+        given or ClassList(truth.classes),
+        given is not None,
+        protocol == 'charades',
+        rate,
+        origin,
+    )
+    names = match_ids(found.names, known)
+    if names and not names.keys() & known:
+        raise InputError(
+            f'{predictions}: none of its videos ({listed(names, 3)}) is in '
+            f'{annotations} ({listed(sorted(known), 3)}). Check that they belong '
+            'together.'
+        )
+    truth = without(truth, exclude)
+    videos = (
+        list(truth.select(subset).videos) if subset else choose_subset(truth, names)
+    )
+    ids = [video.id for video in videos]
+    if names and not names.keys() & ids:
+        raise InputError(f'{predictions}: has no video of the subset {subset!r}.')
+    unknown = [id for id in names if id not in known]
+    if protocol in segments.PROTOCOLS and isinstance(found, DetectionFile):
+        scored = [*videos, *map(VideoAnnotation, unknown)]
+        detections = {id: found.videos[name] for id, name in names.items()}
+        tious = tious or segments.DEFAULT_TIOUS
+        report = segments.score_segments(
+            scored, detections, found.classes, protocol, tious
+        )
+    elif protocol == 'charades':
+        report = _score_points(videos, found, names)
+    elif protocol == 'frame' and not isinstance(found, PointFile):
+        report = _score_steps(videos, found, names, interval)
+    else:
+        kind = (
+            "Charades' 25 points a video" if isinstance(found, PointFile) else 'steps'
+        )
+        raise InputError(
+            f'{predictions}: holds scores of {kind}, which the {protocol} protocol '
+            'cannot score. Choose another protocol, or give a file of segments.'
+        )
+    fate = 'count as false alarms' if report.tious else 'are left out'
+    remarks = {
+        'videos have no predictions and count as missed': [
+            i for i in ids if i not in names
+        ],
+        f'predicted videos are not annotated and {fate}': unknown,
+        'predicted videos are in other subsets and are left out': sorted(
+            (names.keys() & known) - {*ids, *exclude}
+        ),
+        'predicted labels are in no annotation': found.classes[len(truth.classes) :],
+    }
+    subsets = listed(dict.fromkeys(v.subset for v in videos if v.subset))
+    notes = [f'{len(ids):,} videos scored' + (f', subset {subsets}' if subsets else '')]
+    notes += [f'{len(x):,} {what}: {listed(x, 3)}' for what, x in remarks.items() if x]
+    if any(truth.flaws.values()):
+        notes.append(describe_flaws(truth))
+    return Evaluation(report, ids, notes)
+
+
+def _check_settings(
+    protocol: str,
+    tious: Sequence[float] | None,
+    rate: float | None,
+    interval: float | None,
+) -> None:
+    if protocol not in PROTOCOLS:
+        raise InputError(f'No protocol {protocol!r}. Use {listed(PROTOCOLS)}.')
+    if tious is not None:
+        if protocol not in segments.PROTOCOLS:
+            raise InputError(f'The {protocol} protocol has no tIoU. Leave out --tiou.')
+        segments.check_settings(protocol, tious)
+    if interval is not None:
+        if protocol != 'frame':
+            raise InputError('Only the frame protocol takes --interval.')
+        frames.check_interval(interval)
+    if rate is not None and not 0 < rate < math.inf:
+        raise InputError(f'--rate is in steps a second and cannot be {rate}.')
+
+
+def _score_points(
+    videos: list[VideoAnnotation], found: Predictions, names: dict[str, str]
+) -> Report:
+    missed = np.full((frames.CHARADES_POINTS, len(found.classes)), -np.inf, np.float32)
+    points = [
+        frames.charades_frames(
+            v, found.points(names[v.id], v) if v.id in names else missed
+        )
+        for v in videos
+    ]
+    return frames.score_frames(points, found.classes, 'charades')
+
+
+def _score_steps(
+    videos: list[VideoAnnotation],
+    found: DetectionFile | ScoreFolder,
+    names: dict[str, str],
+    interval: float | None,
+) -> Report:
+    steps = {v.id: found.steps(names[v.id], v) for v in videos if v.id in names}
+    # Videos without predictions get the usual rate of the others.
+    rate = float(np.median([1 / grid.step for grid, _ in steps.values()] or [1]))
+    parts = []
+    for video in videos:
+        if video.id not in steps:
+            grid = whole_video(video, rate, len(found.classes))
+            shape = grid.length, len(found.classes)
+            steps[video.id] = grid, np.broadcast_to(np.float32(-np.inf), shape)
+        if interval is None:
+            parts.append(frames.step_frames(video, *steps[video.id]))
+        else:
+            parts.append(frames.interval_frames(video, *steps[video.id], interval))
+    return frames.score_frames(parts, found.classes)

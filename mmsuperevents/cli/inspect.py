@@ -1,0 +1,65 @@
+"""`mmsuperevents inspect`."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--annotations', required=True, help="a file, or a dataset's folder")
+    add('--classes', help="a class file; default: the dataset's own")
+    add('--features', metavar='DIR', help='also read every feature file')
+    add('--preset', default='plain', help='their package; see docs/features.md')
+    add('--rate', type=float, help='their steps a second, to check against durations')
+    add('--origin', type=float, default=0.0, help='when they start, in seconds')
+    add('--streams', nargs='+', help='such as: rgb flow')
+    add('--json', action='store_true', help='print JSON, with every list in full')
+
+
+def run(args: argparse.Namespace) -> None:
+    from mmsuperevents.apis.inspect import inspect_dataset
+
+    source = {
+        key: getattr(args, key) for key in ('preset', 'rate', 'origin', 'streams')
+    }
+    summary = inspect_dataset(args.annotations, args.features, args.classes, **source)
+    print(json.dumps(summary, indent=2) if args.json else '\n'.join(_lines(summary)))
+
+
+def _lines(summary: dict[str, Any]) -> Iterator[str]:
+    from mmsuperevents.io.reading import listed, printable
+
+    classes = sorted(summary['per_class'].items(), key=lambda row: -row[1]['seconds'])
+    width = max(len(printable(name)) for name in ('class', *summary['per_class']))
+    yield f'{"class":{width}} {"segments":>9} {"seconds":>11} {"share":>7}'
+    for name, row in classes:
+        share = row['seconds'] / (summary['labelled_seconds'] or 1)
+        cells = f'{row["segments"]:9,} {row["seconds"]:11,.1f} {share:7.1%}'
+        yield f'{printable(name):{width}} {cells}'
+    yield (
+        '\n{videos:,} videos ({videos_without_actions:,} without actions), '
+        '{segments:,} segments, {classes:,} classes, {labelled_seconds:,.1f} labelled '
+        'seconds, {ignored_spans:,} ignored spans'.format(**summary)
+    )
+    for name, row in summary['subsets'].items():
+        absent = (
+            f'; never {listed(row["absent_classes"])}' if row['absent_classes'] else ''
+        )
+        counts = f'{row["videos"]:,} videos, {row["segments"]:,} segments'
+        yield f'Subset {name!r}: {counts}{absent}'
+    for name in ('video', 'segment'):
+        if spread := summary[f'{name}_seconds']:
+            text = '{min:,.2f} to {max:,.2f} s, median {median:,.2f}'.format(**spread)
+            yield f'{name.title()}s last {text}'
+    if features := summary.get('features'):
+        rate = features['implied_rate']
+        yield (
+            f'Features: {features["found"]:,} videos, {features["steps"]:,} steps, '
+            f'width {" or ".join(map(str, features["widths"])) or "unknown"}'
+            + (f', about {rate:.4g} steps a second' if rate else '')
+        )
+    flaws = (f'{count:,} {flaw}' for flaw, count in summary['flaws'].items())
+    yield f'Flaws: {"; ".join(flaws) or "none"}'
+    yield from (f'Problem: {problem}' for problem in summary['problems'])

@@ -1,0 +1,66 @@
+"""A user's own table of video, start, end, label and perhaps subset."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mmsuperevents.structures import AnnotationSet
+
+from ..reading import fault, read_text, shown
+from ..table import TimeReader, read_table, video_id
+from .classes import ClassList
+from .collector import Collector, Draft
+from .flaws import RECASED
+
+
+def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
+    """Read a CSV file. A row with only a video lists one that has no actions."""
+    required = 'video', 'start', 'end', 'label'
+    table = read_table(path, read_text(path), required, ['subset'])
+    time, collector = TimeReader(table), Collector(path, classes)
+    # The first spelling of each label and subset stands for all the others.
+    labels = {name.casefold(): name for name in classes.names} if classes else {}
+    subsets: dict[str, str] = {}
+    files: dict[str, str] = {}
+    first_lines: dict[str, int] = {}
+    for line, row in table.rows:
+        try:
+            video = _video(collector, row['video'], files)
+            if subset := row.get('subset'):
+                _set_subset(video, subsets.setdefault(subset.casefold(), subset))
+            if row['start'] or row['end'] or row['label']:
+                start, end = time(row['start'], 'start'), time(row['end'], 'end')
+                label = row['label']
+                if not (classes and label in classes.lookup):
+                    label = labels.setdefault(label.casefold(), label)
+                if label != row['label']:
+                    collector.flaws[RECASED] += 1
+                collector.segment(video, label, start, end)
+        except ValueError as error:
+            raise fault(path, line, error) from None
+        for flaw in collector.flaws:
+            first_lines.setdefault(flaw, line)
+    for flaw, line in first_lines.items():
+        collector.flaws[f'{flaw} (first on line {line})'] = collector.flaws.pop(flaw)
+    return collector.build()
+
+
+def _video(collector: Collector, name: str, files: dict[str, str]) -> Draft:
+    if not name:
+        raise ValueError('the video is empty. Name it in every row.')
+    id = video_id(name)
+    if id != name and files.setdefault(id, name).casefold() != name.casefold():
+        raise ValueError(
+            f'{shown(name)} and {shown(files[id])} would both be the video '
+            f'{shown(id)}. Rename one, or spell them alike if they are the same.'
+        )
+    return collector.videos.get(id) or collector.video(id)
+
+
+def _set_subset(video: Draft, subset: str) -> None:
+    if video.subset not in (None, subset):
+        raise ValueError(
+            f'the subset is {shown(subset)}, but an earlier row puts this video in '
+            f'{shown(video.subset)}. A video belongs to one subset.'
+        )
+    video.subset = subset

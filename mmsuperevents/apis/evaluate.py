@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmsuperevents.errors import InputError
-from mmsuperevents.io.annotations import describe_flaws, read_annotations
+from mmsuperevents.io.annotations import read_annotations
 from mmsuperevents.io.annotations.classes import Classes, ClassList
+from mmsuperevents.io.annotations.flaws import OUTSIDE, OVERHANGING, flaw_counts
 from mmsuperevents.io.annotations.formats import find_classes, locate
 from mmsuperevents.io.reading import PathLike, listed
 from mmsuperevents.scoring import frames, segments
@@ -118,23 +119,34 @@ def evaluate(
             f'{predictions}: holds scores of {kind}, which the {protocol} protocol '
             'cannot score. Choose another protocol, or give a file of segments.'
         )
-    fate = 'count as false alarms' if report.tious else 'are left out'
-    remarks = {
-        'videos have no predictions and count as missed': [
+    fate = 'counted as false alarms' if report.tious else 'left out'
+    others = sorted((names.keys() & known) - {*ids, *exclude})
+    remarks: dict[str, Sequence[str]] = {
+        'Videos with no predictions, counted as missed': [
             i for i in ids if i not in names
         ],
-        f'predicted videos are not annotated and {fate}': unknown,
-        'predicted videos are in other subsets and are left out': sorted(
-            (names.keys() & known) - {*ids, *exclude}
-        ),
-        'predicted labels are in no annotation': found.classes[len(truth.classes) :],
+        f'Predicted videos with no annotations, {fate}': unknown,
+        'Predicted videos of other subsets, left out': others,
+        'Predicted labels that no annotation has': found.classes[len(truth.classes) :],
     }
-    subsets = listed(dict.fromkeys(v.subset for v in videos if v.subset))
-    notes = [f'{len(ids):,} videos scored' + (f', subset {subsets}' if subsets else '')]
-    notes += [f'{len(x):,} {what}: {listed(x, 3)}' for what, x in remarks.items() if x]
-    if any(truth.flaws.values()):
-        notes.append(describe_flaws(truth))
-    return Evaluation(report, ids, notes)
+    return Evaluation(report, ids, _notes(videos, remarks, truth.flaws))
+
+
+def _notes(
+    videos: list[VideoAnnotation],
+    remarks: Mapping[str, Sequence[str]],
+    flaws: Mapping[str, int],
+) -> list[str]:
+    subsets = listed(dict.fromkeys(video.subset for video in videos if video.subset))
+    notes = [f'Videos scored: {len(videos):,}' + (subsets and f', subset {subsets}')]
+    notes += [
+        f'{what} ({len(x):,}): {listed(x, 3)}' for what, x in remarks.items() if x
+    ]
+    # Only training clips segments to their video.
+    repairs = {k: n for k, n in flaws.items() if n and k not in (OUTSIDE, OVERHANGING)}
+    if repairs:
+        notes.append(f'Flaws in the annotations: {flaw_counts(repairs)}')
+    return notes
 
 
 def _check_settings(

@@ -123,7 +123,7 @@ def _inspect_features(
     if source.rate or not untimed:
         truth = _check_timing(truth, source, files, wrong, problems)
     if missing:
-        problems.append(f'{len(missing):,} videos have no features: {listed(missing)}')
+        problems.append(f'Missing features ({len(missing):,}): {listed(missing)}')
     if len(widths) > 1:
         groups = (f'{width} ({listed(ids, 2)})' for width, ids in widths.items())
         problems.append(f'The features differ in width: {", ".join(groups)}')
@@ -133,14 +133,12 @@ def _inspect_features(
             'second.'
         )
     for what, faults in (
-        ('are unreadable', unreadable),
-        ('do not fit their video', wrong),
+        ('Unreadable features', unreadable),
+        ('Features that do not fit their video', wrong),
     ):
         if faults:
             first = next(iter(faults.values()))
-            problems.append(
-                f'The features of {len(faults):,} videos {what}. First: {first}'
-            )
+            problems.append(f'{what} ({len(faults):,}). First: {first}')
     return truth, {
         'found': len(files),
         'missing': missing,

@@ -29,6 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:
+    from mmsuperevents.io.annotations.flaws import flaw_counts
     from mmsuperevents.io.reading import listed, printable
 
     classes = sorted(summary['per_class'].items(), key=lambda row: -row[1]['seconds'])
@@ -60,6 +61,5 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
             f'width {" or ".join(map(str, features["widths"])) or "unknown"}'
             + (f', about {rate:.4g} steps a second' if rate else '')
         )
-    flaws = (f'{count:,} {flaw}' for flaw, count in summary['flaws'].items())
-    yield f'Flaws: {"; ".join(flaws) or "none"}'
+    yield f'Flaws: {flaw_counts(summary["flaws"]) or "none"}'
     yield from (f'Problem: {problem}' for problem in summary['problems'])

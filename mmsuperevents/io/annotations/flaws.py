@@ -16,14 +16,17 @@ EMPTY = 'segments of no length dropped'
 JOINED = 'intervals joined to the one before'
 UNLISTED = 'segments of classes outside the label map dropped'
 RECASED = 'labels merged with a spelling in another letter case'
-OUTSIDE = 'segments outside their video dropped for training'
-OVERHANGING = 'segments that overhang their video clipped for training'
+OUTSIDE = 'segments outside their video, dropped for training'
+OVERHANGING = 'segments that overhang their video, clipped for training'
 
 
 def describe_flaws(annotations: AnnotationSet) -> str:
     """One line that counts every repair."""
-    counts = [f'{count:,} {flaw}' for flaw, count in annotations.flaws.items() if count]
-    return f'{annotations.source}: {"; ".join(counts) or "no flaws"}'
+    return f'{annotations.source}: {flaw_counts(annotations.flaws) or "no flaws"}'
+
+
+def flaw_counts(flaws: Mapping[str, int]) -> str:
+    return '; '.join(f'{flaw}: {count:,}' for flaw, count in flaws.items() if count)
 
 
 def count_listed(annotations: AnnotationSet) -> int:

@@ -1,0 +1,165 @@
+"""Scoring beside scikit-learn and MMAction2, and reading Charades beside an epoch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.io.annotations import read_annotations
+from mmsuperevents.scoring.frames import score_frames, step_frames
+from mmsuperevents.scoring.segments import score_segments
+from mmsuperevents.structures import AnnotationSet, Segments, TimeGrid, VideoAnnotation
+
+from .timing import Options, median_seconds, print_table
+
+TIOUS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
+
+
+def run(options: Options) -> None:
+    rng = np.random.default_rng(0)
+    source = 'real' if options.data else 'made-up'
+    print(f'Made-up predictions for {source} annotations.\n')
+    jobs = _frames, _segments
+    print_table(
+        ('job', 'ours, ms', 'baseline', 'baseline, ms', 'times faster'),
+        (_row(*job(options, rng)) for job in jobs),
+    )
+
+
+def _row(job: str, baseline: str, ours: float, theirs: float) -> tuple[str, ...]:
+    return (
+        job,
+        f'{ours * 1e3:,.1f}',
+        baseline,
+        f'{theirs * 1e3:,.0f}',
+        f'{theirs / ours:.1f}',
+    )
+
+
+def _annotations(
+    options: Options,
+    rng: np.random.Generator,
+    path: str,
+    videos: int,
+    seconds: float,
+    classes: int,
+    segments: int,
+    length: float,
+) -> AnnotationSet:
+    """The real annotations at `path`, or else made-up ones of the same size."""
+    if options.data and not options.quick:
+        return read_annotations(Path(options.data, path), clip=False)
+    made = []
+    for index in range(8 if options.quick else videos):
+        starts = rng.uniform(0, seconds - length, segments)
+        bounds = np.c_[starts, starts + rng.uniform(0.1, 2 * length, segments)].round(1)
+        labels = rng.integers(classes, size=segments)
+        made.append(VideoAnnotation(f'{index:05}', seconds, Segments(bounds, labels)))
+    return AnnotationSet(tuple(f'c{label:03}' for label in range(classes)), made)
+
+
+def _agree(ours: Any, theirs: Any) -> None:
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-9)
+
+
+def _frames(
+    options: Options, rng: np.random.Generator
+) -> tuple[str, str, float, float]:
+    try:
+        from sklearn.metrics import average_precision_score
+    except ImportError:
+        raise InputError('This benchmark needs: pip install scikit-learn') from None
+
+    truth = _annotations(
+        options, rng, 'charades/Charades_v1_test.csv', 1863, 30, 157, 9, 13
+    )
+    # As many steps as make 168,000 of the Charades test set.
+    rate = 168_000 / 1863 / np.mean([video.duration or 0 for video in truth.videos])
+    grids, targets, scores = [], [], []
+    for video in truth.videos:
+        grid = TimeGrid.from_rate(rate, round((video.duration or 0) * rate))
+        target = np.zeros((grid.length, len(truth.classes)), bool)
+        for (start, stop), label in zip(
+            grid.covered(video.segments.bounds), video.segments.labels
+        ):
+            target[start:stop, label] = True
+        logits = rng.standard_normal(target.shape, np.float32) + 1.5 * target - 3
+        grids.append(grid)
+        targets.append(target)
+        scores.append((1 / (1 + np.exp(-logits))).astype(np.float32))
+    present = np.concatenate(targets).any(0)
+    all_targets, all_scores = (
+        np.concatenate(x)[:, present].copy() for x in (targets, scores)
+    )
+
+    def ours() -> np.ndarray:
+        frames = list(map(step_frames, truth.videos, grids, scores))
+        return score_frames(frames, truth.classes).ap[0, present]
+
+    def theirs() -> np.ndarray:
+        return average_precision_score(all_targets, all_scores, average=None)
+
+    _agree(ours(), theirs())
+    job = 'frame mAP, {:,} steps of {} classes'.format(*all_scores.shape)
+    ours_seconds, their_seconds = median_seconds(ours, theirs, repeats=3)
+    return job, 'scikit-learn', ours_seconds, their_seconds
+
+
+def _detections(
+    rng: np.random.Generator, video: VideoAnnotation, classes: int, count: int = 202
+) -> Segments:
+    """As from a detector: half are rough copies of true segments, half anywhere."""
+    starts = rng.uniform(0, video.duration or 0, count)
+    bounds = np.c_[starts, starts + rng.exponential(4, count)]
+    labels, scores = rng.integers(classes, size=count), rng.random(count) / 2
+    if len(video.segments):
+        copied = video.segments[rng.integers(len(video.segments), size=count // 2)]
+        noise = rng.normal(0, 0.3, (len(copied), 2)) * copied.durations[:, None]
+        bounds[: len(copied)] = np.sort(copied.bounds + noise)
+        labels[: len(copied)] = copied.labels
+        scores[: len(copied)] *= 2
+    return Segments(bounds, labels, scores)
+
+
+def _segments(
+    options: Options, rng: np.random.Generator
+) -> tuple[str, str, float, float]:
+    from mmaction.evaluation.functional.eval_detection import (
+        compute_average_precision_detection,
+    )
+
+    truth = _annotations(options, rng, 'thumos14/test', 213, 213, 20, 16, 4)
+    found = {v.id: _detections(rng, v, len(truth.classes)) for v in truth.videos}
+
+    def records(videos: dict[str, Segments], label: int) -> list[dict[str, Any]]:
+        rows = []
+        for id, segments in videos.items():
+            part = segments[segments.labels == label]
+            scores = np.zeros(len(part)) if part.scores is None else part.scores
+            for (start, end), score in zip(part.bounds.tolist(), scores.tolist()):
+                rows.append(
+                    {'video-id': id, 't-start': start, 't-end': end, 'score': score}
+                )
+        return rows
+
+    true = {video.id: video.segments for video in truth.videos}
+    present = np.unique(Segments.cat(list(true.values())).labels)
+    inputs = [(records(true, label), records(found, label)) for label in present]
+
+    def ours() -> np.ndarray:
+        report = score_segments(truth.videos, found, truth.classes, tious=TIOUS)
+        return report.ap.T[present]
+
+    def theirs() -> list[np.ndarray]:
+        return [
+            compute_average_precision_detection(*x, np.array(TIOUS)) for x in inputs
+        ]
+
+    _agree(ours(), theirs())
+    count = sum(map(len, found.values()))
+    job = f'segment mAP, {count:,} detections at {len(TIOUS)} thresholds'
+    ours_seconds, their_seconds = median_seconds(ours, theirs, repeats=5)
+    return job, 'MMAction2', ours_seconds, their_seconds

@@ -41,10 +41,16 @@ def precisions_with_shared_ties(scores: np.ndarray, hits: np.ndarray) -> np.ndar
 
 def precisions_with_ordered_ties(scores: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Of tied scores, the earlier item ranks first."""
-    ordered, positive = np.sort(scores), np.sort(scores[hits])
+    ordered, hits = np.sort(scores), hits[scores[hits].argsort()]
+    positive = scores[hits]
     stop = ordered.searchsorted(positive, 'right')
-    if (stop - ordered.searchsorted(positive) == 1).all():
-        return precisions_at((len(scores) + 1 - stop)[::-1])
-    is_hit = np.zeros(len(scores), bool)
-    is_hit[hits] = True
-    return precisions_at(np.flatnonzero(is_hit[np.argsort(-scores, kind='stable')]) + 1)
+    ranks = len(scores) + 1 - stop
+    if (tied := stop - ordered.searchsorted(positive) > 1).any():
+        # Only the items that tie with a hit need their order.
+        levels = np.unique(positive[tied])
+        level = levels.searchsorted(scores)
+        peers = np.flatnonzero(levels.take(level, mode='clip') == scores)
+        keys = np.sort(level[peers] * len(scores) + peers)
+        first = level[hits[tied]] * len(scores)
+        ranks[tied] += keys.searchsorted(first + hits[tied]) - keys.searchsorted(first)
+    return precisions_at(np.sort(ranks))

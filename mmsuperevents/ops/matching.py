@@ -68,10 +68,25 @@ def overlaps_any(
 
 def match_greedily(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Take pairs in order, skipping any with a side taken. Returns the `left` taken."""
-    taken_left: set[int] = set()
-    taken_right: set[int] = set()
+    taken_left = np.zeros(left.max(initial=0) + 1, bool)
+    taken_right = np.zeros(right.max(initial=0) + 1, bool)
+    count = 2 * len(left)
+    # A pair that is the first of both its sides is sure to be taken. A few rounds of
+    # that settle nearly all; a loop takes over when they stop paying.
+    while 64 < len(left) < 0.8 * count:
+        count = len(left)
+        sure = _firsts(left, len(taken_left)) & _firsts(right, len(taken_right))
+        taken_left[left[sure]] = taken_right[right[sure]] = True
+        free = np.flatnonzero(~(taken_left[left] | taken_right[right]))
+        left, right = left[free], right[free]
     for i, j in zip(left.tolist(), right.tolist()):
-        if j not in taken_right and i not in taken_left:
-            taken_left.add(i)
-            taken_right.add(j)
-    return np.fromiter(taken_left, np.int64, len(taken_left))
+        if not (taken_right[j] or taken_left[i]):
+            taken_left[i] = taken_right[j] = True
+    return np.flatnonzero(taken_left)
+
+
+def _firsts(values: np.ndarray, size: int) -> np.ndarray:
+    """Whether each value, all below `size`, occurs for the first time."""
+    places, first = np.arange(len(values)), np.full(size, len(values))
+    np.minimum.at(first, values, places)
+    return first[values] == places

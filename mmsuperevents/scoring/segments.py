@@ -109,7 +109,8 @@ def _activitynet_ranks(
     found, truth, iou = found[order], truth[order], iou[order]
     ranks = []
     for tiou in tious:
-        hits = np.sort(match_greedily(found[iou >= tiou], truth[iou >= tiou]))
+        close = np.flatnonzero(iou >= tiou)
+        hits = match_greedily(found[close], truth[close])
         ranks.append([h - e + 1 for h, e in zip(_by_class(hits, edges), edges)])
     return ranks
 
@@ -130,7 +131,8 @@ def _thumos14_ranks(
     found, truth, iou = found[order], truth[order], iou[order]
     ranks = []
     for tiou in tious:
-        hits = np.sort(match_greedily(found[iou > tiou], truth[iou > tiou]))
+        close = np.flatnonzero(iou > tiou)
+        hits = match_greedily(found[close], truth[close])
         counted = ~excused
         counted[hits] = True
         before = np.append(0, counted.cumsum())

@@ -1,7 +1,7 @@
 """The file beside extracted features that says when each row is and what made it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,13 @@ class FeatureMetadata:
         grid: When each row is.
         duration: The video's, in seconds.
         extractor: Plain data that identifies the extractor and can rebuild it.
+        source: The video file's size, date and hash, to notice when it changes.
     """
 
     grid: TimeGrid
     duration: float
     extractor: dict[str, Any]
+    source: dict[str, Any] = field(default_factory=dict)
 
 
 def metadata_path(features: Path) -> Path:
@@ -49,6 +51,7 @@ def read_metadata(features: Path) -> FeatureMetadata | None:
                 TimeGrid(**data['grid']),
                 float(data['duration']),
                 dict(data['extractor']),
+                dict(data.get('source', {})),
             )
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(

@@ -1,0 +1,46 @@
+"""What every head provides."""
+
+from collections.abc import Sequence
+
+from mmaction.structures import ActionDataSample
+from mmengine.model import BaseModule
+from torch import Tensor
+from torch.nn import functional as F
+
+from mmsuperevents.models.targets import shared_count, step_targets
+from mmsuperevents.structures import Packed
+
+
+class BaseTemporalHead(BaseModule):
+    """Maps packed steps to packed logits, `[sum of T, C]` or `[sum of T, C, K]`.
+
+    By default each logit is an independent yes or no, trained by cross-entropy.
+    """
+
+    def __init__(
+        self, in_channels: int, num_classes: int, init_cfg: dict | None = None
+    ) -> None:
+        super().__init__(init_cfg)
+        self.in_channels = in_channels
+        self.num_classes = num_classes
+
+    def loss(
+        self, logits: Packed, samples: Sequence[ActionDataSample]
+    ) -> dict[str, Tensor]:
+        """Binary cross-entropy, averaged over the classes and the annotated steps."""
+        labels, valid = step_targets(samples, self.num_classes, logits.values.device)
+        losses = F.binary_cross_entropy_with_logits(
+            logits.values.float(), labels, reduction='none'
+        )
+        total = (losses.mean(1, keepdim=True) * valid).sum()
+        return dict(loss_cls=total / shared_count(valid.sum()))
+
+    def forward_loss(
+        self, x: Packed, samples: Sequence[ActionDataSample]
+    ) -> dict[str, Tensor]:
+        """The losses of a batch of features."""
+        return self.loss(self(x), samples)
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """One video's logits as probabilities `[T, C]`."""
+        return logits.sigmoid()

@@ -1,0 +1,78 @@
+"""The recurrent baseline of the super-events paper."""
+
+import torch
+from mmaction.registry import MODELS
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from mmsuperevents.ops.chunks import iter_chunks
+from mmsuperevents.ops.dropout import dropout
+from mmsuperevents.structures import Packed
+
+from .base import BaseTemporalHead
+
+
+class _Direction(nn.Module):
+    """An LSTM that reads one way, and its share of the classifier."""
+
+    def __init__(
+        self, in_channels: int, hidden: int, num_classes: int, reverse: bool
+    ) -> None:
+        super().__init__()
+        self.reverse = reverse
+        self.lstm = nn.LSTM(in_channels, hidden)
+        self.linear = nn.Linear(hidden, num_classes, bias=not reverse)
+
+    def _orient(self, values: Tensor) -> Tensor:
+        return values.flip(0) if self.reverse else values
+
+    def forward(self, x: Packed) -> Tensor:
+        if x.batch_size == 1:
+            parts, state = [], None
+            device = self.linear.weight.device
+            for _, values in iter_chunks(x.values, device, self.reverse):
+                hidden, state = self.lstm(self._orient(values)[:, None], state)
+                parts.append(self.linear(hidden[:, 0]))
+            return self._orient(torch.cat(parts))
+        # Padding after the last step changes nothing before it. Videos within a
+        # factor of two in length share a call, which bounds the padding.
+        videos = list(x.unbind())
+        groups: dict[int, list[int]] = {}
+        for i, length in enumerate(x.lengths):
+            groups.setdefault((max(x.lengths) // length).bit_length(), []).append(i)
+        for group in groups.values():
+            hidden, _ = self.lstm(
+                pad_sequence([self._orient(videos[i]) for i in group])
+            )
+            for i, logits in zip(group, self.linear(hidden).unbind(1)):
+                videos[i] = self._orient(logits[: len(videos[i])])
+        return torch.cat(videos)
+
+
+@MODELS.register_module()
+class LSTMHead(BaseTemporalHead):
+    """One LSTM layer and a linear classifier on its state.
+
+    The paper states neither the size nor the direction, so both are settings.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_classes: int,
+        hidden_channels: int = 512,
+        bidirectional: bool = True,
+        dropout: float = 0.5,
+        init_cfg: dict | None = None,
+    ) -> None:
+        super().__init__(in_channels, num_classes, init_cfg)
+        self.dropout = dropout
+        self.directions = nn.ModuleList(
+            _Direction(in_channels, hidden_channels, num_classes, reverse)
+            for reverse in ([False, True] if bidirectional else [False])
+        )
+
+    def forward(self, x: Packed) -> Packed:
+        x = x.with_values(dropout(x.values, self.dropout, self.training))
+        first, *rest = (direction(x) for direction in self.directions)
+        return x.with_values(sum(rest, first))

@@ -1,0 +1,113 @@
+"""The one model: backbone, neck, head and decoder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmaction.registry import MODELS
+from mmaction.structures import ActionDataSample
+from mmengine.model import BaseModel
+from torch import Tensor
+
+from mmsuperevents.datasets.base import BaseTemporalDataset
+from mmsuperevents.errors import InputError
+from mmsuperevents.structures import Packed, TimeGrid, VideoPrediction
+
+
+@MODELS.register_module()
+class TemporalLocalizer(BaseModel):
+    """Gives every step a probability per class, and every video its segments.
+
+    Args:
+        in_channels: The width of the features. A backbone has its own.
+        num_classes: How many classes there are.
+        head: Turns steps into logits, and holds the loss.
+        decoder: Turns one video's logits into segments.
+        neck: A temporal network before the head.
+        backbone: Turns frames into features, for end-to-end training.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_classes: int,
+        head: dict,
+        decoder: dict,
+        neck: dict | None = None,
+        backbone: dict | None = None,
+        data_preprocessor: dict | None = None,
+        init_cfg: dict | None = None,
+    ) -> None:
+        super().__init__(
+            data_preprocessor or dict(type='PackedDataPreprocessor'), init_cfg
+        )
+        self.in_channels = width = in_channels
+        self.num_classes = num_classes
+        self.backbone = self.neck = None
+        if backbone is not None:
+            self.backbone = MODELS.build(backbone)
+            width = self.backbone.out_channels
+        if neck is not None:
+            self.neck = MODELS.build(neck, default_args=dict(in_channels=width))
+            width = self.neck.out_channels
+        self.head = MODELS.build(
+            head, default_args=dict(in_channels=width, num_classes=num_classes)
+        )
+        self.decoder = MODELS.build(decoder, default_args=dict(num_classes=num_classes))
+
+    def fit_to_data(self, dataset: BaseTemporalDataset) -> None:
+        """Let every part take its priors and scales from the training set."""
+        for module in self.modules():
+            if module is not self and hasattr(module, 'fit_to_data'):
+                module.fit_to_data(dataset)
+
+    def extract_feat(self, inputs: Packed) -> Packed:
+        for part in (self.backbone, self.neck):
+            if part is not None:
+                inputs = part(inputs)
+        return inputs
+
+    def forward(
+        self,
+        inputs: Packed,
+        data_samples: Sequence[ActionDataSample] | None = None,
+        mode: str = 'tensor',
+    ) -> Any:
+        """Packed logits (`tensor`), a dict of losses (`loss`), or the samples with
+        their `prediction` set (`predict`).
+        """
+        if mode not in ('tensor', 'loss', 'predict'):
+            raise ValueError(f'mode must be tensor, loss or predict, not {mode!r}')
+        if mode == 'tensor':
+            return self.head(self.extract_feat(inputs))
+        if data_samples is None:
+            raise ValueError(f'mode {mode!r} needs data_samples')
+        if mode == 'loss':
+            return self.head.forward_loss(self.extract_feat(inputs), data_samples)
+        # One at a time, so that not even rounding depends on the batch.
+        for values, sample in zip(inputs.unbind(), data_samples):
+            video = sample.annotation
+            sample.prediction = self.predict_video(
+                values, sample.grid, video.id, video.duration
+            )
+        return list(data_samples)
+
+    @torch.no_grad()
+    def predict_video(
+        self,
+        inputs: Tensor,
+        grid: TimeGrid,
+        video_id: str = 'video',
+        duration: float | None = None,
+    ) -> VideoPrediction:
+        """Label one video `[T, ...]`, which may be on any device. Needs `eval()`."""
+        logits = self.head(self.extract_feat(Packed.from_list([inputs]))).values.float()
+        if logits.sum().isnan() and logits.isnan().any():
+            raise InputError(
+                f'{video_id}: the model gives NaN scores. Check the scale of its '
+                'features, and that training did not diverge.'
+            )
+        probabilities = self.head.probabilities(logits)
+        segments = self.decoder(logits, probabilities, grid, video_id)
+        segments = segments.clip(0, grid.end if duration is None else duration)
+        return VideoPrediction(video_id, grid, probabilities.cpu().numpy(), segments)

@@ -1,0 +1,93 @@
+"""Per-video operations on packed batches, with no wait for the device."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmsuperevents.structures import Packed
+
+from .chunks import iter_chunks
+
+
+class StepIndex(NamedTuple):
+    """For each packed step: its video, its place in it, and that video's length."""
+
+    video: Tensor
+    position: Tensor
+    length: Tensor
+
+    def crop(self, start: int, count: int) -> 'StepIndex':
+        return StepIndex(*(part[start : start + count] for part in self))
+
+
+def to_device(array: np.ndarray, device: torch.device | str) -> Tensor:
+    """Copy from the host without waiting for the work queued on the device."""
+    tensor = torch.from_numpy(array)
+    if torch.device(device).type == 'cuda':
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=True)
+
+
+def step_index(x: Packed, device: torch.device | str) -> StepIndex:
+    """The `StepIndex` of a batch, as int64 tensors `[sum of T]`."""
+    if x.batch_size == 1:
+        # In tensor operations alone, so that it exports with a dynamic length.
+        position = torch.arange(x.values.shape[0], device=device)
+        video = torch.zeros_like(position)
+        return StepIndex(video, position, video + x.values.shape[0])
+    lengths = x.lengths
+    index = np.repeat([range(x.batch_size), x.offsets[:-1], lengths], lengths, axis=1)
+    index[1] = np.arange(x.offsets[-1]) - index[1]
+    return StepIndex(*to_device(index, device))
+
+
+def sum_per_video(values: Tensor, video: Tensor, batch_size: int) -> Tensor:
+    """`[sum of T, K]` to `[B, K]`."""
+    if batch_size == 1:
+        return values.sum(0, keepdim=True)
+    return values.new_zeros(batch_size, values.shape[1]).index_add(0, video, values)
+
+
+def _pool_by_blocks(x: Packed, weights: Tensor, video: Tensor) -> Tensor:
+    """One product with a block-diagonal matrix: more arithmetic, but one launch."""
+    own = video[:, None] == torch.arange(x.batch_size, device=video.device)
+    blocks = (own[:, :, None] * weights[:, None, :]).flatten(1)
+    return (blocks.T @ x.values).unflatten(0, (x.batch_size, -1))
+
+
+def _pool_by_video(x: Packed, weights: Tensor) -> Tensor:
+    parts = zip(x.with_values(weights).unbind(), x.unbind())
+    return torch.stack([part.T @ values for part, values in parts])
+
+
+def weighted_mean(
+    x: Packed, index: StepIndex, weigh: Callable[[StepIndex], Tensor]
+) -> Tensor:
+    """K weighted means of each video's steps, `[B, K, D]`.
+
+    Args:
+        x: Features `[sum of T, D]`.
+        index: From `step_index`, on the device to compute on.
+        weigh: Gives the positive weights `[n, K]` of some steps. They need not sum
+            to one.
+    """
+    if x.batch_size == 1:
+        # Sums over a long video would overflow half precision.
+        with torch.autocast(index.video.device.type, enabled=False):
+            sums, totals = [], []
+            for start, values in iter_chunks(x.values, index.video.device):
+                weights = weigh(index.crop(start, values.shape[0])).to(values.dtype)
+                sums.append(weights.T @ values)
+                totals.append(weights.sum(0))
+            return (torch.stack(sums).sum(0) / torch.stack(totals).sum(0)[:, None])[
+                None
+            ]
+    weights = weigh(index).to(torch.promote_types(x.values.dtype, torch.float32))
+    totals_ = sum_per_video(weights, index.video, x.batch_size)
+    weights = weights / totals_.index_select(0, index.video)
+    if weights.is_cpu:
+        return _pool_by_video(x, weights)
+    return _pool_by_blocks(x, weights, index.video)

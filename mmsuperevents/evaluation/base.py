@@ -38,7 +38,8 @@ class VideoMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
             video = sample['annotation']
-            self.results.append((video.id, self.keep(video, sample['prediction'])))
+            place = sample.get('index', 0), video.id
+            self.results.append((place, self.keep(video, sample['prediction'])))
 
     def evaluate(self, size: int) -> dict[str, float]:
         # MMEngine's own gathering assumes that all ranks hold equally many results.
@@ -46,9 +47,9 @@ class VideoMetric(BaseMetric):
         self.results: list[Any] = []
         metrics: list[Any] = [None]
         if is_main_process():
-            # By id, which also drops the copies that a padding sampler adds.
+            # In the dataset's order, without the copies that a padding sampler adds.
             kept = dict(result for share in shares for result in share)
-            values = self.compute_metrics({id: kept[id] for id in sorted(kept)})
+            values = self.compute_metrics({id: kept[i, id] for i, id in sorted(kept)})
             prefix = f'{self.prefix}/' if self.prefix else ''
             metrics = [{prefix + name: value for name, value in values.items()}]
         broadcast_object_list(metrics)

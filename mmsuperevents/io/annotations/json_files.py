@@ -57,7 +57,8 @@ def _read_video(collector: Collector, id: str, entry: Any) -> None:
         offset = seconds(entry['start_time'], 'start_time')
         video.span, video.duration = (offset, offset + video.duration), None
     key = 'actions' if 'actions' in entry else 'annotations'
-    if key not in entry and not (video.duration or video.subset):
+    # A challenge lists its test videos bare. Any other list is labels by another name.
+    if key not in entry and any(isinstance(value, list) for value in entry.values()):
         raise ValueError('has no "annotations".')
     items = entry.get(key, [])
     if not isinstance(items, list):

@@ -6,6 +6,7 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,9 +24,11 @@ VIDEO_SUFFIXES = frozenset(
     | {'.mpg', '.mpeg', '.vob', '.ts', '.mts', '.m2ts', '.mxf', '.dv', '.ogv'}
 )
 # One damaged timestamp would otherwise ask for years of steps.
-MAX_DAYS = 30
+_MAX_SECONDS = 30 * 86400
 # Matroska rounds timestamps to milliseconds.
 _ROUNDING = 6e-4
+# FFmpeg only estimates the durations of other formats.
+_STATES_DURATION = ('matroska', 'avi', 'flv', 'asf', 'mxf')
 # How much shorter than its header says a whole file may be, in seconds.
 _SHORTFALL = 0.5
 _REMEDY = 'Copy it again, or keep what plays with: ffmpeg -i VIDEO repaired.mp4'
@@ -53,6 +56,8 @@ class VideoReader:
         self.end = math.inf
         self._threads = threads
         self._scaler = VideoReformatter()
+        # Seconds of video that are quicker to seek over than to decode.
+        self._far = 2.0
         self._open()
 
     def __enter__(self) -> VideoReader:
@@ -90,34 +95,77 @@ class VideoReader:
         self._zero = (self._container.start_time or 0) / av.time_base
         self._period = float(1 / (self._stream.guessed_rate or 25))
         self._pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
+        self._format = self._container.format.name.partition(',')[0]
         self.stated_duration = (self._container.duration or 0) / av.time_base or None
+        if self._format == 'avi':
+            # FFmpeg shortens a cut file's duration to match, but not its frame count.
+            counted = float(self._stream.frames * self._stream.time_base)
+            self.stated_duration = counted if 0 < counted < _MAX_SECONDS else None
+        elif self._format == 'mpeg':
+            # Its timestamps can be a frame off after a seek.
+            self._far = math.inf
         self._restart()
 
     def _restart(self) -> None:
-        self._frames = self._decode()
+        self._frames: Iterator[_Shown] = self._decode()
         self._current: _Shown | None = None
         self._next: _Shown | None = None
 
     def _damaged(self, what: str) -> InputError:
         return InputError(f'{self.path}: {what}. {_REMEDY}')
 
+    def _seconds(self, stamp: int) -> float:
+        return float(stamp * self._stream.time_base) - self._zero
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The video's packets, from its first key frame, and then a check for a cut."""
+        reached = video_reached = 0.0
+        started = False
+        # Every stream is read, since the stated duration is that of the longest.
+        for packet in self._container.demux():
+            is_video = packet.stream.index == self._stream.index
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None and packet.time_base:
+                stop = float((stamp + (packet.duration or 0)) * packet.time_base)
+                reached = max(reached, stop)
+                if is_video:
+                    video_reached = max(video_reached, stop - self._zero)
+            # Recordings and seeks may begin with frames that lean on missing ones.
+            started = started or (is_video and packet.is_keyframe)
+            if is_video and started:
+                if packet.is_corrupt:
+                    raise self._damaged(f'damaged or cut off at {video_reached:.1f} s')
+                yield packet
+        if self._format == 'mov' and len(index := self._stream.index_entries):
+            cut = index[-1].pos + index[-1].size > self._container.size
+        else:
+            stated = self.stated_duration if self._format in _STATES_DURATION else 0
+            cut = reached < (stated or 0) - _SHORTFALL
+        if cut:
+            raise self._damaged(
+                f'cut off at {video_reached:.1f} s of {self.stated_duration or 0:.1f} s'
+            )
+
+    def _start(self, frame: av.VideoFrame) -> float | None:
+        if self._format != 'avi':
+            return None if frame.pts is None else self._seconds(frame.pts)
+        # AVI only times packets, and a frame comes out some packets after its own.
+        delay = self._stream.codec_context.reorder_depth * self._period
+        return None if frame.dts is None else self._seconds(frame.dts) - delay
+
     def _decode(self) -> Iterator[_Shown]:
-        start, end, reached = -math.inf, 0.0, 0.0
+        start, end, key = -math.inf, 0.0, None
         try:
-            # Every stream is read, since the stated duration is that of the longest.
-            for packet in self._container.demux():
-                stamp = packet.dts if packet.pts is None else packet.pts
-                if stamp is not None and packet.time_base:
-                    stop = float((stamp + (packet.duration or 0)) * packet.time_base)
-                    reached = max(reached, stop - self._zero)
-                if packet.stream.index != self._stream.index:
-                    continue
+            for packet in self._packets():
+                key = packet if key is None else key
                 for frame in self._stream.decode(packet):
-                    previous = start
-                    start = end if frame.pts is None else self._seconds(frame.pts)
+                    if None not in (frame.pts, key.pts) and frame.pts < key.pts:
+                        continue
+                    previous, stated = start, self._start(frame)
+                    start = end if stated is None else stated
                     if frame.is_corrupt:
                         raise self._damaged(f'damaged at {start:.1f} s')
-                    if not previous - 1 < start < MAX_DAYS * 86400:
+                    if not previous - 1 < start < _MAX_SECONDS:
                         raise self._damaged(
                             f'its clock jumps from {previous:.1f} s to {start:.1f} s'
                         )
@@ -128,17 +176,37 @@ class VideoReader:
             raise self._damaged(
                 f'damaged or cut off at {end:.1f} s ({error.strerror})'
             ) from error
-        if max(reached, end) < (self.stated_duration or 0) - _SHORTFALL:
-            raise self._damaged(
-                f'cut off at {end:.1f} s of {self.stated_duration:.1f} s'
-            )
+        if self._format == 'mov' and self._stream.duration:
+            # At a variable rate, a frame there carries the length of another.
+            stop = self._seconds((self._stream.start_time or 0) + self._stream.duration)
+            end = stop if start < stop < _MAX_SECONDS else end
         self.end = end
 
-    def _seconds(self, stamp: int) -> float:
-        return float(stamp * self._stream.time_base) - self._zero
+    def _seek(self, seconds: float) -> None:
+        """Move to a key frame before `seconds`, or else back to the start."""
+        before = self._current.start if self._current else 0.0
+        # Files without an index may land too late, and then are asked for earlier.
+        for target in (seconds, seconds - 4, seconds - 16):
+            with suppress(av.FFmpegError, InputError, StopIteration):
+                stamp = int((max(target, 0) + self._zero) / self._stream.time_base)
+                self._container.seek(stamp, stream=self._stream)
+                self._restart()
+                first = next(self._frames)
+                if self._start(first.frame) is not None and first.start <= seconds:
+                    self._frames = itertools.chain([first], self._frames)
+                    if first.start <= before:
+                        self._far = 2 * (seconds - first.start)
+                    return
+        self._container.close()
+        self._open()
+        self.end = self._far = math.inf
 
     def frame_at(self, seconds: float) -> av.VideoFrame:
         """The frame on show, or the nearest outside the video. Only moves forward."""
+        # Inside a frame that is held for long, there is nothing to seek over.
+        ahead = seconds - (self._next.start if self._next else 0.0)
+        if self.end == math.inf and ahead > self._far:
+            self._seek(seconds)
         if self._current is None:
             self._current = next(self._frames, None)
             if self._current is None:

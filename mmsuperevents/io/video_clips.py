@@ -21,6 +21,7 @@ _LIMITS = {
     'short_side': (32, 2160),
     'crop': (32, 2160),
 }
+_MAX_CLIP_PIXELS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class ClipSampling:
             raise InputError(
                 f'crop ({self.crop}) must not exceed short_side ({self.short_side}).'
             )
+        if self.clip_len * self.short_side**2 > _MAX_CLIP_PIXELS:
+            raise InputError(
+                f'Clips of {self.clip_len} pictures with a side of {self.short_side} '
+                f'exceed {_MAX_CLIP_PIXELS:,} pixels. Use fewer or smaller pictures.'
+            )
         if self.flow not in (None, *FLOW_METHODS):
             raise InputError(
                 f'Unknown flow {self.flow!r}. Use one of: {", ".join(FLOW_METHODS)}.'
@@ -74,6 +80,11 @@ class ClipSampling:
     def step(self) -> float:
         """In seconds."""
         return self.stride / self.fps
+
+    @property
+    def channels(self) -> int:
+        """Of one picture."""
+        return 2 if self.flow else 3
 
     @property
     def offsets(self) -> range:
@@ -93,13 +104,16 @@ def _picture_reader(
 ) -> Callable[[int], np.ndarray]:
     """A function from frame numbers, which must ascend, to `[H, W, C]` uint8."""
     side, crop = sampling.short_side, sampling.crop
-    size = side if sampling.keep_ratio else (side, side)
+    size: int | tuple[int, int] = side if sampling.keep_ratio else (side, side)
     estimate = flow_estimator(sampling.flow) if sampling.flow else None
 
     @lru_cache(maxsize=1)
     def scaled(number: int) -> np.ndarray:
+        nonlocal size
         frame = reader.frame_at((number + 0.5) / sampling.fps)
         picture = reader.picture(frame, size, 'gray' if estimate else 'rgb24')
+        # A stream may change its size midway, but its pictures must not.
+        size = picture.shape[1], picture.shape[0]
         if crop is None:
             return picture
         top, left = ((length - crop) // 2 for length in picture.shape[:2])

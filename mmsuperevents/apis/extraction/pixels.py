@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mmsuperevents.io.video_clips import ClipSampling
+from .recipes import Recipe
 
-SAMPLING = ClipSampling(fps=8, stride=2, clip_len=2, short_side=48, keep_ratio=False)
+RECIPE = Recipe('pixels', {'kind': 'pixels'}, dict(fps=8, stride=2, clip_len=2, short_side=48, keep_ratio=False))
 _CELLS = 6
 
 

@@ -1,0 +1,85 @@
+"""Building a recipe's network, ready for inference."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from mmsuperevents.errors import InputError
+
+from .extractor import Network
+from .recipes import Recipe
+
+
+def choose_device(device: Any) -> torch.device:
+    """By default a GPU, if there is one."""
+    try:
+        chosen = torch.device(device or ('cuda' if torch.cuda.is_available() else 'cpu'))
+        torch.empty(0, device=chosen)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f'Cannot use the device {device!r}: {error}') from error
+    return chosen
+
+
+def _weights_sha256(module: nn.Module) -> str:
+    """Of the values, so that it is the same whatever kind of file they came in."""
+    digest = hashlib.sha256()
+    for _, tensor in sorted(module.state_dict().items()):
+        if tensor.is_floating_point():
+            digest.update(tensor.float().contiguous().numpy().data)
+    return digest.hexdigest()
+
+
+def _fold_batch_norms(encoder: nn.Module) -> None:
+    from mmcv.cnn import ConvModule
+
+    for block in encoder.modules():
+        if (
+            isinstance(block, ConvModule)
+            and block.order[:2] == ('conv', 'norm')
+            and isinstance(block.conv, (nn.Conv2d, nn.Conv3d))
+            and isinstance(block.norm, nn.modules.batchnorm._BatchNorm)
+            and block.norm.track_running_stats
+        ):
+            block.conv = nn.utils.fuse_conv_bn_eval(block.conv, block.norm)
+            block.with_norm = False
+
+
+def build_network(
+    recipe: Recipe, weights: str | None, device: torch.device
+) -> tuple[Network, str]:
+    """The network, and the SHA-256 of its weights."""
+    from mmsuperevents import register  # noqa: F401
+    from mmsuperevents.models.backbones.clip_encoder import ClipEncoder
+    from mmsuperevents.models.backbones.weights import load_weights, read_weights
+
+    from .timm_model import TimmEncoder
+
+    arguments = dict(recipe.network)
+    encoder: ClipEncoder | TimmEncoder
+    if arguments.pop('kind') == 'timm':
+        encoder = TimmEncoder(**arguments, pretrained=weights is None)
+        backbone = encoder.model
+    else:
+        encoder = ClipEncoder(**arguments)
+        backbone = encoder.recognizer.backbone
+    if weights is not None:
+        load_weights(backbone, read_weights(weights), weights)
+    sha256 = _weights_sha256(backbone)
+    encoder.eval()
+    _fold_batch_norms(encoder)
+    encoder.to(device)
+    # Pictures are decoded with their channels last, which convolutions also prefer.
+    layouts = {4: torch.channels_last, 5: torch.channels_last_3d}
+    for module in encoder.modules():
+        if isinstance(module, (nn.Conv2d, nn.Conv3d)):
+            module.to(memory_format=layouts[module.weight.ndim])  # type: ignore[call-overload]
+
+    @torch.inference_mode()
+    def network(clips: np.ndarray) -> np.ndarray:
+        inputs = torch.from_numpy(clips).to(device).permute(0, 1, 4, 2, 3)
+        return encoder.encode(inputs).cpu().numpy()
+
+    return network, sha256

@@ -1,0 +1,161 @@
+"""What each name or config stands for: a network, its sampling and its weights."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mmsuperevents.errors import InputError
+
+RESNET_DEPTHS = {'resnet18': 18, 'resnet50': 50}
+# Short names for three of MMAction2's Kinetics-400 models.
+RECOGNIZERS = {
+    'i3d': 'i3d_imagenet-pretrained-r50_8xb8-32x2x1-100e_kinetics400-rgb',
+    'tsn': 'tsn_imagenet-pretrained-r50_8xb32-1x1x8-100e_kinetics400-rgb',
+    'videomae': 'vit-base-p16_videomae-k400-pre_16x4x1_kinetics-400',
+}
+# For configs that spread their frames over a whole trimmed video, and so state none.
+_FRAME_INTERVAL = 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An extractor before its weights are read.
+
+    Attributes:
+        network: Its `kind`, with the arguments of that kind.
+        sampling: Arguments of `ClipSampling`.
+        source: Where its weights are, if that is known.
+    """
+
+    name: str
+    network: dict[str, Any]
+    sampling: dict[str, Any]
+    source: str | None = None
+
+
+def _resnet(name: str) -> Recipe:
+    backbone = {'type': 'ResNet', 'depth': RESNET_DEPTHS[name]}
+    return Recipe(
+        name,
+        {'kind': 'mmaction', 'network': backbone},
+        # The whole picture, since actions also happen near its edges.
+        {'short_side': 224, 'keep_ratio': False},
+        f'hf://timm/{name}.a1_in1k',
+    )
+
+
+def without_pretraining(config: Any) -> Any:
+    """A backbone's config as plain data, less what only says how training began."""
+    if isinstance(config, dict):
+        return {
+            # A few backbones take a flag here, and download unless it is false.
+            key: (None if isinstance(value, str) else value and False)
+            if key == 'pretrained'
+            else without_pretraining(value)
+            for key, value in config.items()
+            if key != 'init_cfg'
+        }
+    if isinstance(config, (list, tuple)):
+        return type(config)(map(without_pretraining, config))
+    return config
+
+
+def _test_pipeline(config: Any) -> list[dict[str, Any]]:
+    dataset = (config.get('test_dataloader') or {}).get('dataset', {})
+    dataset = dataset.get('datasets', [dataset])[0]
+    return dataset.get('pipeline') or config.get('test_pipeline') or []
+
+
+def _sampling(config: Any, format_shape: str, channels: int) -> dict[str, Any]:
+    """One central view of what the config's test pipeline would show the network."""
+    sampling: dict[str, Any] = {'short_side': 256, 'crop': 224}
+    for transform in _test_pipeline(config):
+        if 'clip_len' in transform:
+            sampling['clip_len'] = transform['clip_len']
+            sampling['frame_interval'] = transform.get(
+                'frame_interval', _FRAME_INTERVAL
+            )
+        elif transform['type'] == 'Resize':
+            scale = transform['scale']
+            side = scale if isinstance(scale, int) else min(s for s in scale if s > 0)
+            sampling['short_side'] = sampling['crop'] = int(side)
+        elif 'crop_size' in transform:
+            size = transform['crop_size']
+            sampling['crop'] = size if isinstance(size, int) else min(size)
+    backbone = config.model.backbone
+    if format_shape == 'NCTHW' and 'clip_len' not in sampling:
+        frames = backbone.get('num_frames', backbone.get('t_size', 16))
+        sampling.update(clip_len=frames, frame_interval=_FRAME_INTERVAL)
+    # These shift features between a fixed number of frames.
+    if 'num_segments' in backbone or backbone['type'].endswith(('TSM', 'TIN')):
+        frames = backbone.get('num_segments', 8)
+        sampling.update(clip_len=frames, frame_interval=_FRAME_INTERVAL)
+    if channels % 2 == 0:
+        sampling['flow'] = 'tvl1'
+    return sampling
+
+
+def _from_config(path: Path, source: str | None = None) -> Recipe:
+    from mmengine import Config
+
+    try:
+        config = Config.fromfile(path, lazy_import=False)
+    except (SyntaxError, NameError, ImportError, KeyError) as error:
+        raise InputError(f'{path}: not a valid config ({error!r}).') from error
+    kind = config.get('model', {}).get('type')
+    if kind not in ('Recognizer2D', 'Recognizer3D', 'RecognizerOmni'):
+        raise InputError(
+            f'{path}: its model is {kind}, not a recognizer of videos. Use a config '
+            "like those in MMAction2's configs/recognition."
+        )
+    preprocessor = config.model.get('data_preprocessor') or {}
+    mean = list(preprocessor.get('mean') or [0, 0, 0])
+    format_shape = 'NCHW' if kind == 'Recognizer2D' else 'NCTHW'
+    network = {
+        'kind': 'mmaction',
+        'network': without_pretraining(config.model.backbone),
+        'format_shape': format_shape,
+        'mean': mean,
+        'std': list(preprocessor.get('std') or [1, 1, 1]),
+    }
+    sampling = _sampling(config, format_shape, len(mean))
+    return Recipe(path.stem, network, sampling, source)
+
+
+def _from_model_zoo(name: str) -> Recipe:
+    import mmaction
+    import mmengine
+
+    root = Path(mmaction.__file__).parent
+    root = root / '.mim' if (root / '.mim').is_dir() else root.parent
+    models = {
+        model['Name']: model
+        for metafile in sorted(root.glob('configs/recognition/*/metafile.yml'))
+        for model in mmengine.load(metafile)['Models']
+    }
+    model = models.get(RECOGNIZERS.get(name.lower(), name))
+    if model is None:
+        names = ['pixels', *RESNET_DEPTHS, *RECOGNIZERS]
+        near = difflib.get_close_matches(name, [*names, *models], 1)
+        raise InputError(
+            f'Unknown extractor {name!r}. {f"Did you mean {near[0]}? " if near else ""}'
+            f'Use {", ".join(names)}, timm:NAME, or the name or config file of an '
+            'MMAction2 recognizer.'
+        )
+    return _from_config(root / model['Config'], model.get('Weights'))
+
+
+def find_recipe(name: str) -> Recipe:
+    """The recipe of a name, or of a config file, which is run and so must be trusted."""
+    if name.lower() in RESNET_DEPTHS:
+        return _resnet(name.lower())
+    if name.startswith(('timm:', 'timm/')):
+        from .timm_model import timm_recipe
+
+        return timm_recipe(name[len('timm:') :])
+    from mmsuperevents import register  # noqa: F401
+
+    if name.endswith('.py'):
+        return _from_config(Path(name))
+    return _from_model_zoo(name)

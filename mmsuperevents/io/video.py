@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -216,6 +217,12 @@ class VideoReader:
             self._current, self._next = self._next, next(self._frames, None)
         return self._current.frame
 
+    def find_end(self) -> float:
+        """Skip to the last frames, since headers also count sound, or just guess."""
+        self.frame_at(self.stated_duration or 0)
+        deque(self._frames, maxlen=0)
+        return self.end
+
     def picture(
         self, frame: av.VideoFrame, size: int | tuple[int, int], format: str = 'rgb24'
     ) -> np.ndarray:
@@ -242,6 +249,12 @@ class VideoReader:
         if turned:
             picture, a, d = picture.swapaxes(0, 1), c, b
         return picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+
+
+def video_duration(path: str | os.PathLike[str]) -> float:
+    """The second at which a video's last frame ends."""
+    with VideoReader(path, threads=1) as reader:
+        return reader.find_end()
 
 
 def write_video(

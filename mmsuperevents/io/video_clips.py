@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mmsuperevents.errors import InputError
 from mmsuperevents.structures import TimeGrid
 
 from .video import VideoReader
-from .video_flow import FLOW_METHODS, flow_estimator
+from .video_flow import FLOW_METHODS, cached_flow, flow_estimator
 
 _LIMITS = {
     'stride': (1, 100_000),
@@ -82,6 +83,11 @@ class ClipSampling:
         return self.stride / self.fps
 
     @property
+    def side(self) -> int:
+        """The shorter side of the final pictures."""
+        return self.crop or self.short_side
+
+    @property
     def channels(self) -> int:
         """Of one picture."""
         return 2 if self.flow else 3
@@ -100,7 +106,7 @@ class ClipSampling:
 
 
 def _picture_reader(
-    reader: VideoReader, sampling: ClipSampling
+    reader: VideoReader, sampling: ClipSampling, flow_cache: Path | None
 ) -> Callable[[int], np.ndarray]:
     """A function from frame numbers, which must ascend, to `[H, W, C]` uint8."""
     side, crop = sampling.short_side, sampling.crop
@@ -121,17 +127,25 @@ def _picture_reader(
 
     if estimate is None:
         return scaled
-    return lambda number: estimate(scaled(number), scaled(number + 1))
+
+    def flow(number: int) -> np.ndarray:
+        return estimate(scaled(number), scaled(number + 1))
+
+    if flow_cache is None:
+        return flow
+    settings = sampling.flow, float(sampling.fps), side, crop, sampling.keep_ratio
+    return cached_flow(flow, flow_cache, reader.path, settings)
 
 
 def read_clips(
-    reader: VideoReader, sampling: ClipSampling, steps: Sequence[int]
+    reader: VideoReader, sampling: ClipSampling, steps: Sequence[int], flow_cache: Path | None = None
 ) -> Iterator[list[np.ndarray]]:
     """The pictures `[H, W, C]` of each of some ascending steps.
 
     A picture that several clips share is made once, and only one clip's worth is held.
+    Flow fields are kept in the folder `flow_cache`, if given, for the next time.
     """
-    offsets, read = sampling.offsets, _picture_reader(reader, sampling)
+    offsets, read = sampling.offsets, _picture_reader(reader, sampling, flow_cache)
 
     def numbers(offset: int) -> Iterator[int]:
         return (step * sampling.stride + offset for step in steps)

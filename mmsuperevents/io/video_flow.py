@@ -1,14 +1,19 @@
 """Optical flow, stored as two-stream networks expect it."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from mmsuperevents.errors import InputError
 
+from .atomic import atomic_write
+
 FLOW_METHODS = ('tvl1', 'dis')
 # Movements of -20 to 20 pixels map to the bytes 0 to 255.
 FLOW_BOUND = 20
+_CACHE_VERSION = 1
 
 
 def flow_estimator(method: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
@@ -36,3 +41,28 @@ def flow_estimator(method: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray
         return levels.clip(0, 255).round().astype(np.uint8)
 
     return estimate
+
+
+def cached_flow(
+    compute: Callable[[int], np.ndarray], root: Path, video: Path, settings: tuple
+) -> Callable[[int], np.ndarray]:
+    """`compute`, with each frame's field kept under `root` as a lossless PNG."""
+    import cv2
+
+    status = video.stat()
+    key = repr((_CACHE_VERSION, status.st_size, status.st_mtime_ns, settings))
+    folder = root / video.stem / hashlib.sha256(key.encode()).hexdigest()[:16]
+
+    def read(number: int) -> np.ndarray:
+        path = folder / f'{number}.png'
+        if path.is_file():
+            stacked = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
+            if stacked is None:
+                raise InputError(f'{path}: damaged cached flow. Delete it.')
+            return np.dstack(np.vsplit(stacked, 2))
+        field = compute(number)
+        with atomic_write(path, 'wb') as file:
+            file.write(cv2.imencode('.png', np.vstack([*field.transpose(2, 0, 1)]))[1])
+        return field
+
+    return read

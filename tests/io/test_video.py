@@ -13,7 +13,7 @@ from video_making import (
 )
 
 from mmsuperevents.errors import InputError
-from mmsuperevents.io.video import VideoReader, write_video
+from mmsuperevents.io.video import VideoReader, video_duration, write_video
 from mmsuperevents.io.video_clips import ClipSampling, read_clips
 from mmsuperevents.io.video_files import find_videos, only_video
 
@@ -60,6 +60,7 @@ def test_each_format_shows_the_right_frame_in_order_and_after_seeks(
         assert shown(path, [(n + 0.5) / 25 for n in frames]) == list(frames)
     assert shown(path, [-1, 99]) == [0, 249]
     assert read_all(path) == pytest.approx(10, abs=0.01)
+    assert video_duration(path) == read_all(path)
 
 
 @pytest.mark.parametrize('suffix', ['mp4', 'mkv'])
@@ -191,7 +192,7 @@ def test_damage_in_the_middle_is_refused(tmp_path, suffix):
 
 
 def test_joined_recordings_whose_clock_restarts_are_refused(tmp_path):
-    path = counting_video(tmp_path / 'a.ts')
+    path = counting_video(tmp_path / 'a.mpg', codec='mpeg2video')
     path.write_bytes(path.read_bytes() * 2)
     with pytest.raises(InputError, match='clock jumps'):
         read_all(path)

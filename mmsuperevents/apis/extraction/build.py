@@ -43,7 +43,7 @@ def _build(
         device = choose_device(device)
         network, sha256 = build_network(recipe, weights, device)
         budget = _CPU_BATCH if device.type == 'cpu' else _GPU_BATCH
-    side = sampling.crop or sampling.short_side
+    side = sampling.side
     clip_shape = sampling.clip_len, side, side, sampling.channels
     try:
         network(np.zeros((1, *clip_shape), np.uint8))

@@ -16,8 +16,7 @@ from mmsuperevents.errors import InputError
 from mmsuperevents.io.feature_metadata import FeatureMetadata
 from mmsuperevents.io.video import VideoReader
 from mmsuperevents.io.video_clips import ClipSampling, read_clips
-
-from .read_ahead import ReadAhead
+from mmsuperevents.io.read_ahead import ReadAhead
 
 # Clips `[N, L, H, W, C]` of uint8 to features `[N, D]` of float32.
 Network = Callable[[np.ndarray], np.ndarray]

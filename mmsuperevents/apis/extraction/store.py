@@ -1,6 +1,5 @@
 """Feature files on disk, and whether one is still right for its video."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.atomic import atomic_write
+from mmsuperevents.io.download import sha256_of
 from mmsuperevents.io.extractor_identity import extractor_difference
 from mmsuperevents.io.feature_metadata import (
     FeatureMetadata,
@@ -25,14 +25,6 @@ from .extractor import Extraction
 @dataclass(frozen=True)
 class _MetadataWithSource(FeatureMetadata):
     source: dict[str, Any]
-
-
-def file_sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, 'rb') as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _stamp(video: Path) -> list[int]:
@@ -65,7 +57,7 @@ def is_finished(features: Path, video: Path, identity: dict[str, Any]) -> bool:
     source = json.loads(metadata_path(features).read_bytes()).get('source', {})
     # A copied video has a new date, so only then is it read again.
     return source.get('stamp') == _stamp(video) or (
-        source.get('sha256') == file_sha256(video)
+        source.get('sha256') == sha256_of(video)
     )
 
 
@@ -90,7 +82,7 @@ def write_features(
             on_progress(rows)
         file.seek(0)
         _write_header(file, rows, values.shape[1])
-        source = {'stamp': stamp, 'sha256': file_sha256(extraction.path)}
+        source = {'stamp': stamp, 'sha256': sha256_of(extraction.path)}
         if stamp != _stamp(extraction.path):
             raise InputError(
                 f'{extraction.path}: changed while it was read. Run again once it is '

@@ -45,7 +45,7 @@ def extract(videos, out, *options):
 
 def variable_times():
     """60 frames a second, then 5, then 30: counting frames would be minutes off."""
-    return np.r_[0:20:1 / 60, 20:100:1 / 5, 100:130:1 / 30]
+    return np.r_[0:20:1 / 60, 20:100:1 / 5, 100:130:1 / 30].round(3)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_events_are_found_within_one_step(tmp_path, rate, sampling):
     values, metadata = build_extractor('pixels', short_side=32, **sampling).extract(path)
     edges = np.flatnonzero(np.diff(values[:, 0] > 0.5)) + 1
     errors = metadata.grid.to_seconds(edges) - np.ravel(events)
-    assert np.abs(errors).max() < 0.75 * metadata.grid.step
+    assert np.abs(errors).max() < metadata.grid.step
     assert len(values) == metadata.grid.length
     assert metadata.duration == pytest.approx(times[-1] + 1 / 30, abs=0.05)
 

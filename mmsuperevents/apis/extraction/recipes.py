@@ -123,12 +123,18 @@ def _from_config(path: Path, source: str | None = None) -> Recipe:
     return Recipe(path.stem, network, sampling, source)
 
 
-def _from_model_zoo(name: str) -> Recipe:
+def mmaction_root() -> Path:
+    """The folder with MMAction2's configs and tools, installed or checked out."""
     import mmaction
+
+    package = Path(mmaction.__file__).parent
+    return package / '.mim' if (package / '.mim').is_dir() else package.parent
+
+
+def _from_model_zoo(name: str) -> Recipe:
     import mmengine
 
-    root = Path(mmaction.__file__).parent
-    root = root / '.mim' if (root / '.mim').is_dir() else root.parent
+    root = mmaction_root()
     models = {
         model['Name']: model
         for metafile in sorted(root.glob('configs/recognition/*/metafile.yml'))

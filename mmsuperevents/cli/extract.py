@@ -90,5 +90,7 @@ def run(args: argparse.Namespace) -> int:
     )
     if failures:
         count = f'{len(failures)} video{"s" * (len(failures) > 1)}'
-        print(f'error: {count} failed:', *failures.values(), sep='\n  ', file=sys.stderr)
+        print(
+            f'error: {count} failed:', *failures.values(), sep='\n  ', file=sys.stderr
+        )
     return int(bool(failures))

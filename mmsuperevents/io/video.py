@@ -100,7 +100,7 @@ class VideoReader:
         self.stated_duration = (self._container.duration or 0) / av.time_base or None
         if self._format == 'avi':
             # FFmpeg shortens a cut file's duration to match, but not its frame count.
-            counted = float(self._stream.frames * self._stream.time_base)
+            counted = self._stream.frames * float(self._stream.time_base or 0)
             self.stated_duration = counted if 0 < counted < _MAX_SECONDS else None
         elif self._format == 'mpeg':
             # Its timestamps can be a frame off after a seek.

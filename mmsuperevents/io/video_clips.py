@@ -138,7 +138,10 @@ def _picture_reader(
 
 
 def read_clips(
-    reader: VideoReader, sampling: ClipSampling, steps: Sequence[int], flow_cache: Path | None = None
+    reader: VideoReader,
+    sampling: ClipSampling,
+    steps: Sequence[int],
+    flow_cache: Path | None = None,
 ) -> Iterator[list[np.ndarray]]:
     """The pictures `[H, W, C]` of each of some ascending steps.
 

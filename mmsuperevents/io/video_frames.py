@@ -19,7 +19,9 @@ from .video_clips import ClipSampling, read_clips
 FORMAT_VERSION = 1
 
 
-def read_streams(sampling: dict[str, Any] | Sequence[dict[str, Any]]) -> list[ClipSampling]:
+def read_streams(
+    sampling: dict[str, Any] | Sequence[dict[str, Any]],
+) -> list[ClipSampling]:
     """The sampling of one stream, or of several that will be stacked, with its crop."""
     try:
         listed = [sampling] if isinstance(sampling, dict) else sampling

@@ -45,7 +45,7 @@ def extract(videos, out, *options):
 
 def variable_times():
     """60 frames a second, then 5, then 30: counting frames would be minutes off."""
-    return np.r_[0:20:1 / 60, 20:100:1 / 5, 100:130:1 / 30].round(3)
+    return np.r_[0 : 20 : 1 / 60, 20 : 100 : 1 / 5, 100 : 130 : 1 / 30].round(3)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,9 @@ def test_events_are_found_within_one_step(tmp_path, rate, sampling):
     pictures = [light if any(a <= t < b for a, b in events) else dark for t in times]
     path = encode(tmp_path / 'a.mp4', pictures, **options)
 
-    values, metadata = build_extractor('pixels', short_side=32, **sampling).extract(path)
+    values, metadata = build_extractor('pixels', short_side=32, **sampling).extract(
+        path
+    )
     edges = np.flatnonzero(np.diff(values[:, 0] > 0.5)) + 1
     errors = metadata.grid.to_seconds(edges) - np.ravel(events)
     assert np.abs(errors).max() < metadata.grid.step
@@ -79,7 +81,9 @@ def test_pixel_features_are_layout_motion_and_colours(tmp_path, pixels):
     values, _ = pixels.extract(path)
     layout, motion, colours = np.split(values, [108, 144], 1)
     assert layout[:, :3] == pytest.approx(np.array([[0.5, 0, 0], [1, 0, 0]]), abs=0.02)
-    assert motion[:, [0, 35]] == pytest.approx(np.array([[3**-0.5, 0], [0, 0]]), abs=0.02)
+    assert motion[:, [0, 35]] == pytest.approx(
+        np.array([[3**-0.5, 0], [0, 0]]), abs=0.02
+    )
     assert colours[1, [0, 48]] ** 2 == pytest.approx([0.5, 0.5], abs=0.03)
 
 
@@ -144,7 +148,9 @@ def test_bad_videos_are_listed_and_the_rest_goes_on(videos, tmp_path, capsys):
     for cause in ("share the id 'a'", 'a0.mp4: not a video', 'b0.mkv: cut off'):
         assert cause in listed
     names = {path.name for path in (tmp_path / 'out').iterdir()}
-    assert names == {f'{n}.{s}' for n in ('b.v2', 'c[red]') for s in ('npy', 'meta.json')}
+    assert names == {
+        f'{n}.{s}' for n in ('b.v2', 'c[red]') for s in ('npy', 'meta.json')
+    }
     assert threading.active_count() == threads
 
 

@@ -32,7 +32,13 @@ RECOGNIZERS = {
     ),
     'flow': (
         'tsn/tsn_imagenet-pretrained-r50_8xb32_5x1x3-110e_kinetics400-flow.py',
-        {'depth': 18, 'num_stages': 1, 'out_indices': (0,), 'strides': (1,), 'dilations': (1,)},
+        {
+            'depth': 18,
+            'num_stages': 1,
+            'out_indices': (0,),
+            'strides': (1,),
+            'dilations': (1,),
+        },
     ),
     'slowfast': (
         'slowfast/slowfast_r50_8xb8-4x16x1-256e_kinetics400-rgb.py',
@@ -82,7 +88,9 @@ def save_recognizer(folder, name):
 
 def clips_of(video, extractor):
     with VideoReader(video) as reader:
-        return torch.tensor(np.array([*read_clips(reader, extractor.sampling, range(3))]))
+        return torch.tensor(
+            np.array([*read_clips(reader, extractor.sampling, range(3))])
+        )
 
 
 def pretrained(name, **options):
@@ -97,10 +105,13 @@ def pretrained(name, **options):
 @pytest.mark.parametrize('name', RECOGNIZERS)
 def test_features_equal_mmaction2_s_feature_head(tmp_path, video, name, device):
     config, weights, model = save_recognizer(tmp_path, name)
-    extractor = build_extractor(config, device, checkpoint=weights, **SMALL)
+    flow = 'dis' if name == 'flow' else None
+    extractor = build_extractor(config, device, checkpoint=weights, flow=flow, **SMALL)
     values, metadata = extractor.extract(video)
 
-    order = (0, 4, 1, 2, 3) if name in ('i3d', 'slowfast', 'videomae') else (0, 1, 4, 2, 3)
+    order = (
+        (0, 4, 1, 2, 3) if name in ('i3d', 'slowfast', 'videomae') else (0, 1, 4, 2, 3)
+    )
     clips = clips_of(video, extractor).permute(order).contiguous()
     if name == 'flow':
         clips = clips.flatten(1, 2)
@@ -110,7 +121,7 @@ def test_features_equal_mmaction2_s_feature_head(tmp_path, video, name, device):
     with torch.no_grad():
         expected = model.extract_feat(inputs, stage='head')[0].numpy()
     tolerance = 1e-4 if device.type == 'cpu' else 1e-2
-    assert values == pytest.approx(expected, abs=tolerance * np.abs(expected).max())
+    assert np.abs(values - expected).max() < tolerance * np.abs(expected).max()
     assert np.abs(values[0] - values[2]).max() > 1e-3 * np.abs(expected).max()
 
     config.unlink()
@@ -123,7 +134,11 @@ def test_features_equal_mmaction2_s_feature_head(tmp_path, video, name, device):
 
 @pytest.mark.parametrize(
     ('name', 'clip', 'sides'),
-    [('i3d', (32, 2), (256, 256)), ('TSN', (1, 1), (256, 224)), ('videomae', (16, 4), (224, 224))],
+    [
+        ('i3d', (32, 2), (256, 256)),
+        ('TSN', (1, 1), (256, 224)),
+        ('videomae', (16, 4), (224, 224)),
+    ],
 )
 def test_named_recognizers_follow_their_configs(name, clip, sides):
     recipe = find_recipe(name)
@@ -135,7 +150,11 @@ def test_named_recognizers_follow_their_configs(name, clip, sides):
 @pytest.fixture
 def saved(tmp_path):
     config, weights, _ = save_recognizer(tmp_path, 'videomae')
-    return config, weights, build_extractor(config, checkpoint=weights, **SMALL).identity
+    return (
+        config,
+        weights,
+        build_extractor(config, checkpoint=weights, **SMALL).identity,
+    )
 
 
 def test_weights_are_pinned_by_value_and_not_by_place(tmp_path, saved):
@@ -161,7 +180,7 @@ def test_weights_are_pinned_by_value_and_not_by_place(tmp_path, saved):
         ({'norm_cfg': {'tuple': [{'type': 'os.getcwd'}]}}, 'not a registered'),
         ({'_scope_': 'this'}, '_scope_'),
         ({'init_cfg': {'checkpoint': 'a.pth'}}, 'init_cfg'),
-        ({'no_such_argument': 1}, 'no_such_argument'),
+        ({'depth': None}, 'damaged'),
     ],
 )
 def test_stored_identity_builds_only_registered_components(saved, change, message):

@@ -94,7 +94,13 @@ def build_extractor(
         extractor = _build(recipe, clips, weights, device, batch_size)
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, AssertionError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        AssertionError,
+    ) as error:
         raise InputError(
             f'The stored extractor is damaged ({error!r}). Fetch the model again.'
         ) from error

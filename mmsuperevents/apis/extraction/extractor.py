@@ -14,9 +14,9 @@ import numpy as np
 
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.feature_metadata import FeatureMetadata
+from mmsuperevents.io.read_ahead import ReadAhead
 from mmsuperevents.io.video import VideoReader
 from mmsuperevents.io.video_clips import ClipSampling, read_clips
-from mmsuperevents.io.read_ahead import ReadAhead
 
 # Clips `[N, L, H, W, C]` of uint8 to features `[N, D]` of float32.
 Network = Callable[[np.ndarray], np.ndarray]

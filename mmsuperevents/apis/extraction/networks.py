@@ -16,7 +16,9 @@ from .recipes import Recipe
 def choose_device(device: Any) -> torch.device:
     """By default a GPU, if there is one."""
     try:
-        chosen = torch.device(device or ('cuda' if torch.cuda.is_available() else 'cpu'))
+        chosen = torch.device(
+            device or ('cuda' if torch.cuda.is_available() else 'cpu')
+        )
         torch.empty(0, device=chosen)
     except (RuntimeError, AssertionError) as error:
         raise InputError(f'Cannot use the device {device!r}: {error}') from error

@@ -4,7 +4,11 @@ import numpy as np
 
 from .recipes import Recipe
 
-RECIPE = Recipe('pixels', {'kind': 'pixels'}, dict(fps=8, stride=2, clip_len=2, short_side=48, keep_ratio=False))
+RECIPE = Recipe(
+    'pixels',
+    {'kind': 'pixels'},
+    dict(fps=8, stride=2, clip_len=2, short_side=48, keep_ratio=False),
+)
 _CELLS = 6
 
 

@@ -46,7 +46,9 @@ def extract_in_processes(
     processes = min(processes, len(list(find_videos(inputs))[index::count]))
     job: dict[str, Any] = dict(inputs=inputs, out_dir=out_dir, overwrite=overwrite)
     if processes <= 1:
-        return extract_folder(extractor=build_extractor(**extractor), shard=shard, **job)
+        return extract_folder(
+            extractor=build_extractor(**extractor), shard=shard, **job
+        )
     with ProcessPoolExecutor(processes, multiprocessing.get_context('spawn')) as pool:
         parts = [
             pool.submit(
@@ -60,7 +62,9 @@ def extract_in_processes(
             for rank in range(processes)
         ]
         try:
-            return dict(sorted(item for part in parts for item in part.result().items()))
+            return dict(
+                sorted(item for part in parts for item in part.result().items())
+            )
         except BrokenProcessPool as error:
             raise InputError(
                 'A process was killed, perhaps for lack of memory. Run again with fewer '

@@ -1,8 +1,7 @@
 """Feature files on disk, and whether one is still right for its video."""
 
-import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,18 +12,11 @@ from mmsuperevents.io.atomic import atomic_write
 from mmsuperevents.io.download import sha256_of
 from mmsuperevents.io.extractor_identity import extractor_difference
 from mmsuperevents.io.feature_metadata import (
-    FeatureMetadata,
-    metadata_path,
     read_metadata,
     write_metadata,
 )
 
 from .extractor import Extraction
-
-
-@dataclass(frozen=True)
-class _MetadataWithSource(FeatureMetadata):
-    source: dict[str, Any]
 
 
 def _stamp(video: Path) -> list[int]:
@@ -54,7 +46,7 @@ def is_finished(features: Path, video: Path, identity: dict[str, Any]) -> bool:
             return False
     except (ValueError, EOFError):
         return False
-    source = json.loads(metadata_path(features).read_bytes()).get('source', {})
+    source = metadata.source
     # A copied video has a new date, so only then is it read again.
     return source.get('stamp') == _stamp(video) or (
         source.get('sha256') == sha256_of(video)
@@ -90,5 +82,4 @@ def write_features(
             )
         # In this order, no crash leaves features beside another file's metadata.
         features.unlink(missing_ok=True)
-        metadata = _MetadataWithSource(**vars(extraction.metadata), source=source)
-        write_metadata(features, metadata)
+        write_metadata(features, replace(extraction.metadata, source=source))

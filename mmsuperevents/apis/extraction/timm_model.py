@@ -30,7 +30,9 @@ def timm_recipe(name: str) -> Recipe:
     except RuntimeError as error:
         raise InputError(f'timm:{name}: {error}') from error
     if config is None:
-        raise InputError(f'timm has no weights for {name!r}. See timm.list_pretrained().')
+        raise InputError(
+            f'timm has no weights for {name!r}. See timm.list_pretrained().'
+        )
     # With its tag, since timm's default tag for an architecture may change.
     name = f'{config.architecture}.{config.tag}' if config.tag else name
     side = config.input_size[-1]

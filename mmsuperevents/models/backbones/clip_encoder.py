@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from mmaction.models import Recognizer2D, Recognizer3D
 from mmaction.models.backbones import ResNet3dSlowFast
+from mmengine import DefaultScope
 from torch import Tensor, nn
 
 from mmsuperevents.errors import InputError
@@ -42,7 +43,8 @@ class ClipEncoder(nn.Module):
             raise InputError(f'format_shape is NCHW or NCTHW, not {format_shape!r}.')
         self.format_shape = format_shape
         # A recognizer also builds and runs timm's, torchvision's and MMPreTrain's.
-        self.recognizer = _RECOGNIZERS[format_shape](deepcopy(network))
+        with DefaultScope.overwrite_default_scope('mmaction'):
+            self.recognizer = _RECOGNIZERS[format_shape](deepcopy(network))
         for name, values in (('mean', mean), ('std', std)):
             values_tensor = torch.tensor(values, dtype=torch.float32).view(-1, 1, 1)
             self.register_buffer(name, values_tensor, persistent=False)

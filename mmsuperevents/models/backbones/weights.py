@@ -42,8 +42,8 @@ def read_weights(source: str) -> dict[str, Tensor]:
         except SafetensorError as error:
             raise InputError(f'{source}: damaged ({error}). Fetch it again.') from error
     else:
-        state = load_checkpoint(source)
-        state = state.get('state_dict', state)
+        checkpoint = load_checkpoint(source)
+        state = checkpoint.get('state_dict', checkpoint)
     of_recognizer = {
         name.split('backbone.', 1)[1]: tensor
         for name, tensor in state.items()

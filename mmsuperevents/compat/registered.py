@@ -11,6 +11,8 @@ from mmsuperevents.errors import InputError
 
 # These import a package or read a file.
 _REFUSED_KEYS = ('_scope_', 'init_cfg')
+# SlowFast looks these up in a table of its own.
+_PATHWAYS = ('resnet3d',)
 
 
 def check_registered(config: Any, source: str) -> None:
@@ -20,7 +22,7 @@ def check_registered(config: Any, source: str) -> None:
             if config.get(key) is not None:
                 raise InputError(f'{source}: sets {key!r}, which is not safe to obey.')
         name = config.get('type')
-        known = MODELS.module_dict, MODELS.parent.module_dict
+        known = MODELS.module_dict, MODELS.parent.module_dict, _PATHWAYS
         if 'type' in config and not (
             isinstance(name, str) and any(name in names for names in known)
         ):

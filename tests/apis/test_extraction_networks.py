@@ -180,7 +180,7 @@ def test_weights_are_pinned_by_value_and_not_by_place(tmp_path, saved):
         ({'norm_cfg': {'tuple': [{'type': 'os.getcwd'}]}}, 'not a registered'),
         ({'_scope_': 'this'}, '_scope_'),
         ({'init_cfg': {'checkpoint': 'a.pth'}}, 'init_cfg'),
-        ({'depth': None}, 'damaged'),
+        ({'depth': None}, 'cannot be built'),
     ],
 )
 def test_stored_identity_builds_only_registered_components(saved, change, message):

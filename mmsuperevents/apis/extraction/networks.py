@@ -65,7 +65,13 @@ def build_network(
         encoder = TimmEncoder(**arguments, pretrained=weights is None)
         backbone = encoder.model
     else:
-        encoder = ClipEncoder(**arguments)
+        try:
+            encoder = ClipEncoder(**arguments)
+        except (ImportError, KeyError, TypeError) as error:
+            raise InputError(
+                f'{recipe.name}: its backbone cannot be built ({error}). Check its '
+                'settings, and install any package that it needs.'
+            ) from error
         backbone = encoder.recognizer.backbone
     if weights is not None:
         load_weights(backbone, read_weights(weights), weights)

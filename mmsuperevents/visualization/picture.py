@@ -1,5 +1,7 @@
 """One video's scores, detections and ground truth as a picture."""
 
+from typing import Any
+
 import numpy as np
 
 from . import figures
@@ -18,8 +20,6 @@ def draw_timeline(
         title += f'  ({len(labels)} of {len(timeline.classes)} classes)'
     figure, axes = figures.row_figure(title, [timeline.classes[c] for c in labels], 0.4)
     figures.time_axis(axes, timeline.end)
-    row_of = np.full(len(timeline.classes), -1)
-    row_of[labels] = np.arange(len(labels))
 
     grid = timeline.prediction.grid
     scores, factor = timeline.pooled_scores(int(figures.WIDTH * figures.DPI))
@@ -33,6 +33,17 @@ def draw_timeline(
         color=figures.SCORE,
     )
 
+    legend = draw_segments(axes, timeline, labels, threshold, floor)
+    figures.add_legend(axes, {'score, 0 to 1': figures.SCORE, **legend})
+    return figures.to_image(figure)
+
+
+def draw_segments(
+    axes: Any, timeline: Timeline, labels: np.ndarray, threshold: float, floor: float
+) -> dict[str, str]:
+    """Draw detections and ground truth below `floor` in each row; returns a legend."""
+    row_of = np.full(len(timeline.classes), -1)
+    row_of[labels] = np.arange(len(labels))
     found = timeline.detections(threshold)[::-1]  # the best is drawn last, on top
     found = found[row_of[found.labels] >= 0]
     assert found.scores is not None
@@ -46,10 +57,7 @@ def draw_timeline(
             alpha=0.25 + 0.75 * found.scores,
             lw=0,
         )
-    legend = {
-        'score, 0 to 1': figures.SCORE,
-        f'detection, from {threshold:g}': figures.DETECTION,
-    }
+    legend = {f'detection, from {threshold:g}': figures.DETECTION}
     if timeline.annotation:
         truth = timeline.truth[row_of[timeline.truth.labels] >= 0]
         tops = row_of[truth.labels] + floor + 0.23
@@ -59,5 +67,4 @@ def draw_timeline(
         tops = np.zeros(len(spans))
         figures.draw_bars(axes, spans, tops, len(labels), color=figures.GREY, zorder=0)
         legend['not annotated'] = figures.GREY
-    figures.add_legend(axes, legend)
-    return figures.to_image(figure)
+    return legend

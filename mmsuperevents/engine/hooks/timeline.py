@@ -1,0 +1,75 @@
+"""The hook behind `--show-dir` and `--show`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmaction.registry import HOOKS
+from mmengine.dist import is_main_process
+from mmengine.hooks import Hook
+
+from mmsuperevents.visualization.figures import write_png
+from mmsuperevents.visualization.filters import draw_filters, filter_modules
+from mmsuperevents.visualization.timeline import Timeline
+from mmsuperevents.visualization.visualizer import TimelineVisualizer
+
+
+@HOOKS.register_module()
+class TimelineHook(Hook):
+    """Draws the timeline of each test video, and the model's super-event filters.
+
+    Args:
+        enable: Do nothing unless this is set.
+        show: Show each timeline in a window.
+        wait_time: Seconds that a window stays; 0 waits for the space bar.
+        out_dir: Gets `<id>.png` for each video, and `_filters.png`. Without it the
+            timelines go to the backends of the config's visualizer.
+        interval: Draw every nth video of each process.
+    """
+
+    def __init__(
+        self,
+        enable: bool = False,
+        show: bool = False,
+        wait_time: float = 2,
+        out_dir: str | None = None,
+        interval: int = 1,
+    ) -> None:
+        self.enable, self.show, self.wait_time = enable, show, wait_time
+        self.out_dir, self.interval = out_dir, max(1, interval)
+        self._seen = 0
+
+    def before_test_epoch(self, runner: Any) -> None:
+        if not self.enable:
+            return
+        self._seen = 0
+        self._visualizer = runner.visualizer
+        if not isinstance(self._visualizer, TimelineVisualizer):
+            # Any config can draw. One that names the visualizer can set its threshold.
+            self._visualizer = TimelineVisualizer(
+                vis_backends=list(runner.visualizer._vis_backends.values())
+            )
+        if self.out_dir and is_main_process() and filter_modules(runner.localizer):
+            dataset = runner.test_dataloader.dataset
+            image = draw_filters(runner.localizer, dataset.classes, dataset.step)
+            write_png(Path(self.out_dir, '_filters.png'), image)
+
+    def after_test_iter(
+        self, runner: Any, batch_idx: int, data_batch: Any, outputs: Sequence[Any]
+    ) -> None:
+        if not self.enable:
+            return
+        classes = runner.test_dataloader.dataset.classes
+        for sample in outputs[-self._seen % self.interval :: self.interval]:
+            id = sample.annotation.id
+            # An id may name a subfolder, but its picture stays in `out_dir`.
+            name = id.replace('/', '_').replace('\\', '_')
+            self._visualizer.add_datasample(
+                id,
+                Timeline(sample.prediction, classes, sample.annotation),
+                self.show,
+                self.wait_time,
+                Path(self.out_dir, f'{name}.png') if self.out_dir else None,
+                runner.iter,
+            )
+        self._seen += len(outputs)

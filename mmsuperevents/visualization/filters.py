@@ -1,0 +1,86 @@
+"""Where in time each class looks: figures 6 to 8 of the super-events paper."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from . import figures
+from .picture import MAX_ROWS, draw_segments
+from .timeline import DEFAULT_THRESHOLD, Timeline
+
+# Steps of the video that the filters are drawn for, where none is given.
+_TYPICAL_STEPS = 100
+# Beyond this, a filter whose width is counted in steps is thinner than a line.
+_MAX_STEPS = 2000
+_COLOURS = ('#1b9e77', '#7570b3', '#e7298a', '#66a61e', '#a6761d')
+
+
+def filter_modules(model: nn.Module) -> dict[str, Any]:
+    """The parts of a model that have temporal structure filters, by name."""
+    return {name: m for name, m in model.named_modules() if hasattr(m, 'class_filters')}
+
+
+@torch.no_grad()
+def draw_filters(
+    model: nn.Module,
+    classes: Sequence[str],
+    step: float,
+    timeline: Timeline | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+) -> np.ndarray:
+    """An RGB image of each class's filter, with one colour for each distribution.
+
+    Args:
+        step: The seconds in one step, for filters that are relative to a step.
+        timeline: Lay the filters over this video, and keep to the classes in it.
+    """
+    labels = np.arange(len(classes))
+    if timeline:
+        labels = timeline.main_classes(threshold, least=8, most=MAX_ROWS)
+    panels = []
+    modules = filter_modules(model)
+    for name, module in modules.items():
+        radius = getattr(module, 'radius', None)
+        shown = timeline if radius is None else None
+        if radius is not None:
+            x = np.arange(-radius, radius + 1) * step
+            axis = 'seconds from the step that is being labelled'
+        elif timeline:
+            grid = timeline.prediction.grid
+            x = grid.resample(min(grid.length, _MAX_STEPS)).centers()
+        else:
+            x = np.linspace(0, 100, _TYPICAL_STEPS)
+            axis = f'percent of a video of {_TYPICAL_STEPS} steps'
+        filters = module.class_filters(len(x))[labels].float().cpu().numpy()
+        filters /= filters.max((1, 2), keepdims=True)
+
+        title = 'Super-event filters'
+        title += f' over {figures.shorten(shown.prediction.id)}' if shown else ''
+        title += f' ({name})' if len(modules) > 1 else ''
+        figure, axes = figures.row_figure(
+            title, [classes[c] for c in labels.tolist()], 0.4
+        )
+        floor = 0.95
+        if shown:
+            figures.time_axis(axes, shown.end)
+            floor = 0.56 if shown.annotation else 0.7
+            figures.add_legend(
+                axes, draw_segments(axes, shown, labels, threshold, floor)
+            )
+        else:
+            axes.set_xlim(x[0], x[-1])
+            axes.set_xlabel(axis, size=9)
+        for index, heights in enumerate(filters.swapaxes(0, 1)):
+            figures.draw_areas(
+                axes,
+                x,
+                heights * (floor - 0.08),
+                np.arange(len(labels)) + floor,
+                color=_COLOURS[index % len(_COLOURS)],
+                alpha=0.6,
+            )
+        panels.append(figures.to_image(figure))
+    return np.vstack(panels)

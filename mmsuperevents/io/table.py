@@ -112,6 +112,9 @@ def read_table(
     for line, row in csv_rows(path, body, delimiter):
         if len(row) == 1 and row[0].startswith('#'):
             continue
+        if len(row) == 1:
+            cause = f'{shown(row[0])} is not a row of cells separated by {delimiter!r}.'
+            raise fault(path, line, f'{cause} Delete it, or begin it with #.')
         if any(map(str.strip, row[len(headings) :])):
             cause = (
                 f'{len(row)} cells under {len(headings)} headings. Put quotation marks '

@@ -326,6 +326,14 @@ def test_ava_keyframes_become_segments(tmp_path_factory, keyframes, interval):
     assert (video.subset, empty.id, len(empty.segments)) == ('val', 'w', 0)
 
 
+@pytest.mark.parametrize(
+    'row', ['v;902;0;0;1;1;7', '"v", "902",0,0,1,1, "7",0,', 'v\t902\t0\t0\t1\t1\t7']
+)
+def test_ava_saved_by_a_spreadsheet(tmp_path, row):
+    path = write(tmp_path / 'a.csv', row)
+    assert rows_of(read_annotations(path)) == [('v', '7', 901.5, 902.5)]
+
+
 def test_the_authors_ava_is_put_on_the_films_clock(tmp_path):
     actions = [[1, 0, 3], [2, 0, 3], [1, 3, 6], [1, 9, 12]]
     data = {'v': {'duration': 900, 'start_time': 905.5, 'actions': actions}}

@@ -110,6 +110,7 @@ def test_subsets_spellings_and_videos_without_actions(tmp_path):
     [
         ('v;12;1,234;a', r"'1,234' may have a decimal mark or a thousands separator"),
         ('v;12;1.234;a', 'Write 1.2340 or 1234'),
+        ('Checked in May', 'not a row of cells'),
         ('v;1;;a', 'the end is empty'),
         ('v;1;2;', 'the label is empty'),
         (';1;2;a', 'the video is empty'),

@@ -17,7 +17,10 @@ from .collector import Collector, Draft
 from .flaws import UNLISTED
 
 FILES = 'ava_*_v[0-9]*.csv'
-ROW = re.compile(r'[^,\n]+,\d+(?:,[^,\n]*){4},\d*(?:,[^,\n]*)?$', re.MULTILINE)
+# A video, a second, four corners and an action id, and the delimiter between them.
+ROW = re.compile(
+    r'[^,;\t\n]+([,;\t])[ "]*\d+[ "]*(?:\1[ "\d.]*){4}\1[ "]*\d+[ "]*(?:\1|\n|$)'
+)
 
 _IDS = ClassList(tuple(map(str, range(1, 81))))
 # The seconds of a film whose frames are labelled, by the time between them.
@@ -84,15 +87,18 @@ def label_map(path: Path) -> Path | None:
 
 def _rows(path: Path) -> Iterator[tuple[str, int, str]]:
     """Video, second and action id. The id is empty for a keyframe with no action."""
-    for line, row in csv_rows(path, read_text(path), ','):
-        if len(row) not in (2, 7, 8) or not row[0]:
+    text = read_text(path)
+    first = ROW.match(text[:1000].lstrip())
+    for line, cells in csv_rows(path, text, first[1] if first else ','):
+        row = [cell.strip() for cell in cells]
+        if len(row) in (1, 3, 4, 5, 6) or any(row[8:]) or not row[0]:
             cause = f'expected "VIDEO,SECOND,X1,Y1,X2,Y2,ACTION_ID", not {shown(row)}.'
             raise fault(path, line, cause)
         second = int(row[1]) if row[1].isdecimal() and len(row[1]) < 9 else 0
         if second not in _KEYFRAMES[1]:
             cause = f'the timestamp is {shown(row[1])}; AVA labels seconds 902 to 1798.'
             raise fault(path, line, cause)
-        action = row[6].strip() if len(row) > 2 else ''
+        action = row[6] if len(row) > 2 else ''
         if action and action not in _IDS.lookup:
             raise fault(path, line, f'the action id is {shown(action)}, not 1 to 80.')
         yield row[0], second, action

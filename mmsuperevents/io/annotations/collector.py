@@ -57,7 +57,7 @@ class Collector:
             raise ValueError(f'{fps:g} cannot be a frame rate.')
         if not isinstance(subset, str | None):
             raise ValueError(f'the subset is {shown(subset)}; it must be text.')
-        draft = self.videos[id] = Draft(duration, subset or None, fps)
+        draft = self.videos[id] = Draft(duration, (subset or '').strip() or None, fps)
         return draft
 
     def segment(self, video: Draft, label: str, start: Any, end: Any) -> None:

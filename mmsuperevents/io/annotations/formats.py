@@ -115,7 +115,7 @@ def _file_format(path: Path) -> str:
         head = file.read(2**16).lstrip()
     if path.suffix.lower() == '.json' or head.startswith('{'):
         return 'json'
-    if ava.ROW.match(head) or path.name.startswith(('ava_train_v', 'ava_val_v')):
+    if ava.ROW.match(head[:1000]) or path.name.startswith(('ava_train_v', 'ava_val_v')):
         return 'ava'
     if path.suffix == '.txt' and thumos.holds_segments(path):
         raise InputError(f'{path}: the segments of one class. Name its folder.')

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+from collections import Counter
 from pathlib import Path
 
 from mmsuperevents.structures import AnnotationSet
@@ -18,8 +20,10 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
     required = 'video', 'start', 'end', 'label'
     table = read_table(path, read_text(path), required, ['subset'])
     time, collector = TimeReader(table), Collector(path, classes)
-    # The first spelling of each label and subset stands for all the others.
-    labels = {name.casefold(): name for name in classes.names} if classes else {}
+    # The usual spelling of a label stands for all the others.
+    usual = Counter(row['label'] for _, row in table.rows).most_common()
+    names = [*(classes.names if classes else ()), *(name for name, _ in usual)]
+    labels = {_folded(name): name for name in reversed(names)}
     subsets: dict[str, str] = {}
     files: dict[str, str] = {}
     first_lines: dict[str, int] = {}
@@ -32,7 +36,7 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
                 start, end = time(row['start'], 'start'), time(row['end'], 'end')
                 label = row['label']
                 if not (classes and label in classes.lookup):
-                    label = labels.setdefault(label.casefold(), label)
+                    label = labels[_folded(label)]
                 if label != row['label']:
                     collector.flaws[RECASED] += 1
                 collector.segment(video, label, start, end)
@@ -43,6 +47,10 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
     for flaw, line in first_lines.items():
         collector.flaws[f'{flaw} (first on line {line})'] = collector.flaws.pop(flaw)
     return collector.build()
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize('NFC', label).casefold()
 
 
 def _video(collector: Collector, name: str, files: dict[str, str]) -> Draft:

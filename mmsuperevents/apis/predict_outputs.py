@@ -26,7 +26,7 @@ _TABLES = {'.json': write_activitynet, '.csv': write_csv}
 _OF_ONE_VIDEO = ('.vtt', '.png')
 SUFFIXES = (*_TABLES, *_OF_ONE_VIDEO, '.html')
 # Stands in the metadata of a score file, where features name their extractor.
-_SCORES = {'name': 'scores'}
+_SCORES = 'scores'
 
 
 def check_suffix(path: PathLike, suffixes: Sequence[str] = SUFFIXES) -> None:
@@ -45,7 +45,10 @@ def path_of(pattern: PathLike, id: str, several: bool) -> Path:
 def check_score_files(folder: PathLike, ids: Sequence[str]) -> None:
     """Scores and features are both `<id>.npy`, so one could replace the other."""
     for path in (Path(folder, f'{id}.npy') for id in ids):
-        if path.exists() and getattr(read_metadata(path), 'extractor', 0) != _SCORES:
+        metadata = read_metadata(path)
+        if path.exists() and not (
+            metadata and metadata.extractor.get('name') == _SCORES
+        ):
             raise InputError(
                 f'{path}: exists, and `predict` did not write it. Choose another folder '
                 'for the scores.'
@@ -55,7 +58,8 @@ def check_score_files(folder: PathLike, ids: Sequence[str]) -> None:
 def write_scores(folder: PathLike, timeline: Timeline) -> None:
     prediction = timeline.prediction
     path = Path(folder, f'{prediction.id}.npy')
-    write_metadata(path, FeatureMetadata(prediction.grid, timeline.end, _SCORES))
+    maker = dict(name=_SCORES, classes=list(timeline.classes))
+    write_metadata(path, FeatureMetadata(prediction.grid, timeline.end, maker))
     with atomic_write(path, 'wb') as file:
         np.save(file, prediction.scores)
 

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from mmsuperevents import __version__
@@ -41,8 +41,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    return report_errors(args.run, args)
+
+
+def report_errors(
+    run: Callable[[argparse.Namespace], int | None], args: argparse.Namespace
+) -> int:
+    """Run a command, and print what the user can act on without a traceback."""
     try:
-        return args.run(args) or 0
+        return run(args) or 0
     except (InputError, OSError) as error:
         print(f'error: {error}', file=sys.stderr)
         return 1

@@ -144,7 +144,8 @@ class BaseTemporalDataset(Dataset, ABC):
         )
 
     def __getitem__(self, draw: int | Draw) -> dict[str, Any]:
-        results = self.load(draw.item if isinstance(draw, Draw) else draw)
+        index = draw.item if isinstance(draw, Draw) else draw
+        results = self.load(index)
         if self.pipeline:
             seed = draw.seed if isinstance(draw, Draw) else np.random.randint(1 << 31)
             results.update(rng=np.random.default_rng(seed), dataset=self)
@@ -152,5 +153,6 @@ class BaseTemporalDataset(Dataset, ABC):
                 results = transform(results)
         sample = ActionDataSample()
         sample.annotation = results['annotation']
+        sample.index = index
         sample.grid = results['grid']
         return dict(inputs=results['inputs'], data_samples=sample)

@@ -12,6 +12,8 @@ from torch import Tensor
 from mmsuperevents.datasets.samplers import SeekableSampler
 from mmsuperevents.errors import InputError
 
+from .allocator import reusing_memory
+
 # MMEngine copies a scalar's whole history to append to it.
 _HISTORY = 1000
 
@@ -31,6 +33,7 @@ class SeekableTrainLoop(IterBasedTrainLoop):
         del self.dataloader_iterator
         self._pending: list[tuple[int, dict[str, Tensor], list[Any]]] = []
 
+    @reusing_memory()
     def run(self) -> torch.nn.Module:
         runner = self.runner
         sampler = self.dataloader.sampler

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .threads import map_shares
+
 
 @numba.njit(cache=True, nogil=True)
 def _drop(values: np.ndarray, out: np.ndarray, keys: np.ndarray, p: float) -> None:
@@ -34,7 +36,12 @@ class _Dropout(torch.autograd.Function):
         ctx.keys, ctx.p = keys, p
         values = values.detach().contiguous()
         out = torch.empty_like(values)
-        _drop(values.numpy(), out.numpy(), keys.numpy(), p)
+        arrays = values.numpy(), out.numpy(), keys.numpy()
+        map_shares(
+            lambda rows: _drop(*(array[rows] for array in arrays), p),
+            len(values),
+            values.numel() // 4,
+        )
         return out
 
     @staticmethod

@@ -10,6 +10,7 @@ from torch import Tensor
 from mmsuperevents.structures import Packed
 
 from .chunks import iter_chunks
+from .pooling_cpu import PoolOnCpu
 
 
 class StepIndex(NamedTuple):
@@ -58,11 +59,6 @@ def _pool_by_blocks(x: Packed, weights: Tensor, video: Tensor) -> Tensor:
     return (blocks.T @ x.values).unflatten(0, (x.batch_size, -1))
 
 
-def _pool_by_video(x: Packed, weights: Tensor) -> Tensor:
-    parts = zip(x.with_values(weights).unbind(), x.unbind())
-    return torch.stack([part.T @ values for part, values in parts])
-
-
 def weighted_mean(
     x: Packed, index: StepIndex, weigh: Callable[[StepIndex], Tensor]
 ) -> Tensor:
@@ -86,8 +82,8 @@ def weighted_mean(
                 None
             ]
     weights = weigh(index).to(torch.promote_types(x.values.dtype, torch.float32))
-    totals_ = sum_per_video(weights, index.video, x.batch_size)
-    weights = weights / totals_.index_select(0, index.video)
+    total = sum_per_video(weights, index.video, x.batch_size)
     if weights.is_cpu:
-        return _pool_by_video(x, weights)
-    return _pool_by_blocks(x, weights, index.video)
+        pooled = PoolOnCpu.apply(x.values.to(weights.dtype), weights, x.offsets)
+        return pooled / total[:, :, None]
+    return _pool_by_blocks(x, weights / total.index_select(0, index.video), index.video)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from mmaction.structures import ActionDataSample
 from mmengine.model import BaseModule
 from torch import Tensor
-from torch.nn import functional as F
 
 from mmsuperevents.models.targets import shared_count, step_targets
+from mmsuperevents.ops.cross_entropy import summed_cross_entropy
 from mmsuperevents.structures import Packed
 
 
@@ -29,11 +29,8 @@ class BaseTemporalHead(BaseModule):
     ) -> dict[str, Tensor]:
         """Binary cross-entropy, averaged over the classes and the annotated steps."""
         labels, valid = step_targets(samples, self.num_classes, logits.values.device)
-        losses = F.binary_cross_entropy_with_logits(
-            logits.values.float(), labels, reduction='none'
-        )
-        total = (losses.mean(1, keepdim=True) * valid).sum()
-        return dict(loss_cls=total / shared_count(valid.sum()))
+        total = summed_cross_entropy(logits.values.float(), labels, valid)
+        return dict(loss_cls=total / (shared_count(valid.sum()) * self.num_classes))
 
     def forward_loss(
         self, x: Packed, samples: Sequence[ActionDataSample]

@@ -1,0 +1,100 @@
+"""Made-up features and labels at the sizes and lengths of the four benchmarks."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from mmaction.structures import ActionDataSample
+
+from mmsuperevents.io.annotations import read_annotations
+from mmsuperevents.io.atomic import atomic_write
+from mmsuperevents.structures import Packed, Segments, TimeGrid, VideoAnnotation
+
+RATE = 25 / 8
+
+
+class Workload(NamedTuple):
+    """A benchmark's training set in round figures. Times are in seconds."""
+
+    file: str
+    videos: int
+    classes: int
+    median_duration: float
+    log_deviation: float
+    actions_per_second: float
+    action_duration: float
+
+
+WORKLOADS = {
+    'Charades': Workload('charades/charades.json', 7985, 157, 30, 0.35, 0.21, 9),
+    'MultiTHUMOS': Workload(
+        'multithumos/multithumos.json', 200, 65, 150, 0.8, 0.44, 1.8
+    ),
+    'THUMOS14': Workload('thumos14/thumos_14_anno.json', 200, 20, 150, 0.8, 0.07, 3),
+    'AVA': Workload('ava/ava.json', 154, 80, 900, 0, 0.69, 3),
+}
+
+
+def make_video(
+    name: str, duration: float, like: Workload, seed: int
+) -> VideoAnnotation:
+    rng = np.random.default_rng(seed)
+    count = max(1, round(duration * like.actions_per_second))
+    starts = rng.uniform(0, duration, (count, 1))
+    bounds = starts + rng.lognormal(0, 0.5, (count, 1)) * [0, like.action_duration]
+    segments = Segments(bounds, rng.integers(like.classes, size=count))
+    return VideoAnnotation(name, duration, segments.clip(0, duration))
+
+
+def draw_videos(name: str, data: str | None, most: int) -> list[VideoAnnotation]:
+    """Training videos in random order: real ones from `data`, or else look-alikes."""
+    workload, rng = WORKLOADS[name], np.random.default_rng(0)
+    if data is not None:
+        videos = read_annotations(Path(data, workload.file)).select('training').videos
+        return [videos[i] for i in rng.permutation(len(videos))[:most]]
+    spread = rng.lognormal(0, workload.log_deviation, min(most, workload.videos))
+    return [
+        make_video(f'video{i}', duration, workload, i)
+        for i, duration in enumerate(spread * workload.median_duration)
+    ]
+
+
+def grid_of(video: VideoAnnotation) -> TimeGrid:
+    return TimeGrid.from_rate(RATE, max(1, round((video.duration or 0) * RATE)))
+
+
+def make_batch(
+    videos: list[VideoAnnotation], width: int, device: str = 'cpu'
+) -> tuple[Packed, list[ActionDataSample]]:
+    samples = [ActionDataSample(annotation=v, grid=grid_of(v)) for v in videos]
+    lengths = [sample.grid.length for sample in samples]
+    values = torch.rand(sum(lengths), width, device=device)
+    return Packed.from_lengths(values, lengths), samples
+
+
+def write_dataset(
+    folder: Path, videos: list[VideoAnnotation], classes: int, width: int
+) -> dict:
+    """Write annotations and features, and return their dataset config."""
+    (folder / 'features').mkdir(parents=True)
+    rng = np.random.default_rng(0)
+    database = {}
+    for video in videos:
+        values = rng.random((grid_of(video).length, width), np.float32)
+        np.save(folder / 'features' / f'{video.id}.npy', values)
+        rows = zip(video.segments.bounds.tolist(), video.segments.labels.tolist())
+        database[video.id] = dict(
+            duration=video.duration,
+            annotations=[dict(segment=span, label=f'c{label}') for span, label in rows],
+        )
+    with atomic_write(folder / 'annotations.json') as file:
+        json.dump(dict(database=database), file)
+    return dict(
+        type='TemporalFeatureDataset',
+        data_root=str(folder),
+        ann_file='annotations.json',
+        classes=[f'c{label}' for label in range(classes)],
+        features=dict(root='features', rate=RATE),
+    )

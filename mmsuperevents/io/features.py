@@ -61,7 +61,7 @@ class FeatureSource:
         origin: The second of the video at which the features start.
         streams: Joined side by side in this order, such as `['rgb', 'flow']`.
         seconds: How long the features last, if they were made from an excerpt.
-        cache: A folder in which `charades-vgg` keeps its text as arrays.
+        cache: A folder, under `root`, in which `charades-vgg` keeps its text as arrays.
     """
 
     def __init__(
@@ -165,7 +165,7 @@ class FeatureSource:
 
     def _join(self, paths: list[Path]) -> np.ndarray:
         parts = [
-            read_cached_frames(path, Path(self.cache))
+            read_cached_frames(path, self.root / self.cache)
             if self.cache
             else self.preset.read(path)
             for path in paths

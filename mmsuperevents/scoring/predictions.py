@@ -95,12 +95,15 @@ class ScoreFolder:
 
     def steps(self, name: str, video: VideoAnnotation) -> tuple[TimeGrid, np.ndarray]:
         scores, path = self.source.load(name)
+        metadata = read_metadata(path)
+        if metadata and (columns := metadata.extractor.get('classes')):
+            scores = self._by_name(path, scores, columns)
         if scores.shape[1] != len(self.classes):
             raise InputError(
                 f'{path}: scores for {scores.shape[1]} classes, but the annotations '
                 f'have {len(self.classes)}. Name its columns with --classes.'
             )
-        if not (self.source.rate or read_metadata(path)) and (
+        if not (self.source.rate or metadata) and (
             video.span or video.duration
         ):
             start, end = video.span or (0, video.duration or 0)
@@ -109,6 +112,18 @@ class ScoreFolder:
         if problem := self.source.mismatch(video, grid, duration):
             raise InputError(f'{path}: {problem}')
         return grid, scores
+
+    def _by_name(self, path: Path, scores: np.ndarray, columns: list[str]) -> np.ndarray:
+        """`predict` names its columns, whose order is the model's own."""
+        if columns == list(self.classes):
+            return scores
+        lacking = [name for name in self.classes if name not in columns[: scores.shape[1]]]
+        if lacking:
+            raise InputError(
+                f'{path}: has no scores for {listed(lacking)}. Its classes are '
+                f"{listed(columns)}. Use the model's names in the annotations."
+            )
+        return scores[:, [columns.index(name) for name in self.classes]]
 
 
 Predictions = DetectionFile | PointFile | ScoreFolder

@@ -14,10 +14,11 @@ from mmsuperevents.apis.evaluate import evaluate
 from mmsuperevents.cli.main import main
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.annotations.classes import ClassList
+from mmsuperevents.io.feature_metadata import FeatureMetadata, write_metadata
 from mmsuperevents.io.results import write_activitynet, write_charades, write_thumos14
 from mmsuperevents.io.spreadsheet import write_csv
 from mmsuperevents.scoring.predictions import read_predictions
-from mmsuperevents.structures import Segments
+from mmsuperevents.structures import Segments, TimeGrid
 
 CLASSES = ('cut', 'mix')
 SUBSETS = {'a': 'training', 'b': 'testing', 'c': 'testing', 'd': 'validation'}
@@ -170,6 +171,17 @@ def test_a_folder_of_scores(truth):
     ]:
         with pytest.raises(InputError, match=message):
             evaluate(protocol, truth, folder, **options)
+
+
+def test_named_columns_are_matched_by_name(truth):
+    path, grid = truth.with_name('b.npy'), TimeGrid(0, 1, 10)
+    times = grid.centers()[:, None]
+    np.save(path, ((times > [5, 0, 2]) & (times < [9, 1, 6])).astype('f4'))
+    write_metadata(path, FeatureMetadata(grid, 10, {'classes': ['mix', 'eat', 'cut']}))
+    assert evaluate('frame', truth, path.parent, exclude=['c']).report.mean_ap == 1
+    write_metadata(path, FeatureMetadata(grid, 10, {'classes': ['mix', 'eat', 'nap']}))
+    with pytest.raises(InputError, match="b.npy: has no scores for 'cut'"):
+        evaluate('frame', truth, path.parent)
 
 
 def result(item):

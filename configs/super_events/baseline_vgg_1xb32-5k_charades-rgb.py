@@ -1,0 +1,11 @@
+_base_ = ['baseline_i3d_1xb32-5k_charades-rgb.py']
+
+dataset = dict(
+    features=dict(
+        root='.',
+        preset='charades-vgg',
+        streams=['Charades_v1_features_rgb'],
+        cache='vgg_cache',
+    )
+)
+model = dict(in_channels=4096)

@@ -1,0 +1,3 @@
+_base_ = ['lstm_i3d-ft_1xb32-5k_charades-rgb.py']
+
+dataset = dict(features=dict(streams=['flow']))

@@ -1,0 +1,3 @@
+_base_ = ['baseline_i3d_1xb32-5k_charades-rgb.py']
+
+model = dict(head=dict(type='LSTMHead'))

@@ -1,0 +1,3 @@
+_base_ = ['baseline_i3d_1xb32-5k_multithumos-two-stream.py']
+
+model = dict(head=dict(head=dict(type='LSTMHead')))

@@ -1,0 +1,3 @@
+_base_ = ['lstm_vgg_1xb32-5k_charades-rgb.py']
+
+dataset = dict(features=dict(streams=['Charades_v1_features_flow']))

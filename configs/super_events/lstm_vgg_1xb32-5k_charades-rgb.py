@@ -1,0 +1,3 @@
+_base_ = ['baseline_vgg_1xb32-5k_charades-rgb.py']
+
+model = dict(head=dict(type='LSTMHead'))

@@ -1,0 +1,11 @@
+_base_ = ['baseline_i3d_1xb32-5k_multithumos-two-stream.py']
+
+model = dict(
+    head=dict(
+        head=dict(
+            context=dict(
+                type='RelativeSuperEventContext', num_filters=5, num_distributions=3
+            )
+        )
+    )
+)

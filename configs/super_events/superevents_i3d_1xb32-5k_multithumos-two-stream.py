@@ -1,0 +1,9 @@
+_base_ = ['baseline_i3d_1xb32-5k_multithumos-two-stream.py']
+
+model = dict(
+    head=dict(
+        head=dict(
+            context=dict(type='SuperEventContext', num_filters=5, num_distributions=3)
+        )
+    )
+)

@@ -1,1 +1,2 @@
-Import: []
+Import:
+  - configs/super_events/metafile.yml

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mmsuperevents.engine.allocator import reusing_memory
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.annotations import read_annotations
 from mmsuperevents.scoring.frames import score_frames, step_frames
 from mmsuperevents.scoring.segments import score_segments
 from mmsuperevents.structures import AnnotationSet, Segments, TimeGrid, VideoAnnotation
 
+from .step import SUPER_EVENTS, head_step
 from .timing import Options, median_seconds, print_table
+from .workloads import WORKLOADS, draw_videos, make_batch
 
 TIOUS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
@@ -22,7 +26,7 @@ def run(options: Options) -> None:
     rng = np.random.default_rng(0)
     source = 'real' if options.data else 'made-up'
     print(f'Made-up predictions for {source} annotations.\n')
-    jobs = _frames, _segments
+    jobs = _frames, _segments, _reading
     print_table(
         ('job', 'ours, ms', 'baseline', 'baseline, ms', 'times faster'),
         (_row(*job(options, rng)) for job in jobs),
@@ -163,3 +167,42 @@ def _segments(
     job = f'segment mAP, {count:,} detections at {len(TIOUS)} thresholds'
     ours_seconds, their_seconds = median_seconds(ours, theirs, repeats=5)
     return job, 'MMAction2', ours_seconds, their_seconds
+
+
+def _write_charades(path: Path, videos: list[VideoAnnotation]) -> None:
+    """As the official file, most of which is descriptions."""
+    lines, text = ['id,descriptions,actions,length'], 'A person, indoors. ' * 16
+    for video in videos:
+        rows = zip(video.segments.bounds.tolist(), video.segments.labels.tolist())
+        actions = ';'.join(f'c{c:03} {start:.2f} {end:.2f}' for (start, end), c in rows)
+        lines.append(f'{video.id},"{text}",{actions},{video.duration:.2f}')
+    path.write_text('\n'.join(lines))
+
+
+@reusing_memory()
+def _reading(
+    options: Options, rng: np.random.Generator
+) -> tuple[str, str, float, float]:
+    from mmaction.registry import MODELS
+
+    charades, width = WORKLOADS['Charades'], 16 if options.quick else 1024
+    videos = draw_videos(
+        'Charades', options.data, 8 if options.quick else charades.videos
+    )
+    sample = videos[: 8 * 32]
+    batches = [make_batch(sample[i : i + 32], width) for i in range(0, len(sample), 32)]
+    head = MODELS.build(
+        dict(SUPER_EVENTS, in_channels=width, num_classes=charades.classes)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, 'Charades_v1_train.csv')
+        if options.data and not options.quick:
+            path = Path(options.data, 'charades', path.name)
+        else:
+            _write_charades(path, videos)
+        read, steps = median_seconds(
+            lambda: read_annotations(path), head_step(head, batches), repeats=5
+        )
+    job = f'read and check {len(videos):,} Charades videos'
+    baseline = f'an epoch of super-events, scaled from {len(batches)} steps'
+    return job, baseline, read, steps * len(videos) / len(sample)

@@ -24,6 +24,8 @@ from .frames import TemporalFrameDataset
 _TRIMMED = re.compile(r'v_([A-Za-z]+)_g\d+_c\d+')
 _UCF101_FPS = 25.0
 _BACKGROUND = 'video_background_'
+# No table has the background videos. Without labels, a nominal clock serves them.
+_BACKGROUND_FPS = 30.0
 
 
 class ThumosAnnotations(BenchmarkAnnotations):
@@ -83,7 +85,9 @@ class Thumos14Annotations(ThumosAnnotations):
             videos += self._some([c for c in clips if c], 'trimmed', 'v_CLASS_g01_c01')
         if self.background:
             found = [id for id in ids if id.startswith(_BACKGROUND)]
-            empty = [VideoAnnotation(id, subset=subset) for id in found]
+            empty = [
+                VideoAnnotation(id, subset=subset, fps=_BACKGROUND_FPS) for id in found
+            ]
             videos += self._some(empty, 'background', f'{_BACKGROUND}0000001')
         return replace(annotations, videos=videos)
 

@@ -124,7 +124,10 @@ def read_table(
         row += [''] * (len(headings) - len(row))
         cells = {key: _text(row[column]) for key, column in columns.items()}
         # Tables that were pasted together repeat their header.
-        if cells['start'][:1].isdigit() or list(map(_plain, row)) != headings:
+        if (
+            _plain(cells[required[0]]) not in headings
+            or [*map(_plain, row)] != headings
+        ):
             rows.append((line, cells))
     return Table(delimiter, rows)
 

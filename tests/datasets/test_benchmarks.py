@@ -20,6 +20,7 @@ from mmsuperevents.errors import InputError
 from mmsuperevents.io.annotations import read_annotations
 from mmsuperevents.io.annotations.thumos import THUMOS14
 from mmsuperevents.io.video import write_video
+from mmsuperevents.scoring.frames import interval_frames
 
 # Each made-up video shows these `(label, start, end)`.
 ACTIONS = [(0, 3, 9), (1, 6, 15), (0, 18, 21)]
@@ -30,8 +31,12 @@ def made_up_thumos(root, dense):
     for subset, suffix in (('validation', '_val'), ('test', '_test')):
         ids = [f'video_{subset}_000000{i}' for i in (1, 2)]
         for label, name in enumerate(names):
-            lines = [f'{id} {s} {e}\n' for id in ids for c, s, e in ACTIONS if c == label]
-            path = root / (f'annotations/{name}.txt' if dense else f'{subset}/{name}{suffix}.txt')
+            lines = [
+                f'{id} {s} {e}\n' for id in ids for c, s, e in ACTIONS if c == label
+            ]
+            path = root / (
+                f'annotations/{name}.txt' if dense else f'{subset}/{name}{suffix}.txt'
+            )
             write(path, (path.read_text() if path.exists() else '') + ''.join(lines))
         write_duration_table(root, subset, dict(zip(ids, [(24.0, 25), (30.0, 30)])))
 
@@ -44,10 +49,19 @@ def made_up_charades(root):
 
 
 def made_up_ava(root):
-    video = dict(duration=30, start_time=902.5, actions=[[c + 1, s, e] for c, s, e in ACTIONS])
-    data = {f'{s}{i}': dict(video, subset=s) for s in ('training', 'testing') for i in range(2)}
+    video = dict(
+        duration=30, start_time=902.5, actions=[[c + 1, s, e] for c, s, e in ACTIONS]
+    )
+    data = {
+        f'{s}{i}': dict(video, subset=s)
+        for s in ('training', 'testing')
+        for i in range(2)
+    }
     write(root / 'ava.json', json.dumps(data))
-    write(root / 'ava_action_list_v2.1.pbtxt', ''.join(f'item {{name: "a{i}" id: {i}}}' for i in range(1, 81)))
+    write(
+        root / 'ava_action_list_v2.1.pbtxt',
+        ''.join(f'item {{name: "a{i}" id: {i}}}' for i in range(1, 81)),
+    )
 
 
 def features_at(video, times, width):
@@ -78,14 +92,18 @@ def actionformer(root, video):
 
 
 BENCHMARKS = {
-    'multithumos': (lambda root: made_up_thumos(root, True), 'annotations', pytorch_i3d),
+    'multithumos': (
+        lambda root: made_up_thumos(root, True),
+        'annotations',
+        pytorch_i3d,
+    ),
     'thumos14': (lambda root: made_up_thumos(root, False), '.', actionformer),
     'charades': (made_up_charades, '.', pytorch_i3d),
     'ava': (made_up_ava, 'ava.json', pytorch_i3d),
 }
 CONFIGS = {
     'multithumos': 'super_events/superevents_i3d_1xb32-5k_multithumos-two-stream.py',
-    'thumos14': 'sms/THUMOS_CONFIG.py',
+    'thumos14': 'super_events/superevents_i3d_1xb32-5k_multithumos-two-stream.py',
     'charades': 'super_events/superevents_i3d_1xb32-5k_charades-rgb.py',
     'ava': 'super_events/superevents_i3d_1xb32-5k_ava-flow.py',
 }
@@ -99,7 +117,9 @@ def test_trains_and_tests(name, files, tmp_path, request):
         make(root)
     else:
         source = request.getfixturevalue('reference_data')
-        shutil.copytree(source / name, root, copy_function=lambda a, b: Path(b).symlink_to(a))
+        shutil.copytree(
+            source / name, root, copy_function=lambda a, b: Path(b).symlink_to(a)
+        )
         root.chmod(0o755)
         for table in source.glob('thumos14/*.mat') if name == 'multithumos' else ():
             (root / table.name).symlink_to(table)
@@ -125,10 +145,19 @@ def test_trains_and_tests(name, files, tmp_path, request):
         'test_dataloader.dataset.videos': [video.id for video in test],
         'custom_hooks': [],
     }
+    if name == 'thumos14':
+        options = {
+            **load_config('configs/_base_/datasets/thumos14_i3d.py'),
+            'model.num_classes': 20,
+            **options,
+        }
+        options['dataset.features.streams'] = None
     runner = run_config(load_config(f'configs/{CONFIGS[name]}', options))
     metrics = json.loads((tmp_path / 'run/metrics.json').read_text())
     assert 0 < metrics['frame_mAP'] <= 1 and 0 <= metrics['segment_mAP'] <= 1
-    reports = [metric.report for metric in runner.test_evaluator.metrics if metric.report]
+    reports = [
+        metric.report for metric in runner.test_evaluator.metrics if metric.report
+    ]
     assert next(r for r in reports if r.protocol == 'frame').ap[0, label] > 0.95
     others = {video.id for video in annotations.videos} - {test[0].id}
     for path in (tmp_path / 'run').glob('*/*_*.txt'):
@@ -153,7 +182,9 @@ def test_thumos14_trimmed_and_background_features(tmp_path):
         THUMOS14Dataset(trimmed=True, **options)
     for id in ('v_Diving_g01_c02', 'v_Typing_g01_c01', 'video_background_0000007'):
         save(tmp_path / 'i3d_features' / f'{id}.npy', np.ones((22, 2048), 'f2'))
-    _, clip, background = THUMOS14Dataset(trimmed=True, background=True, **options).videos
+    _, clip, background = THUMOS14Dataset(
+        trimmed=True, background=True, **options
+    ).videos
     assert (clip.id, clip.segments.labels.tolist()) == ('v_Diving_g01_c02', [7])
     np.testing.assert_allclose(clip.segments.bounds, [[0, (4 * 21 + 10) / 25]])
     assert (background.id, len(background.segments)) == ('video_background_0000007', 0)
@@ -169,12 +200,16 @@ def test_thumos14_trimmed_and_background_videos(tmp_path):
         ann_file='val',
         data_root=str(tmp_path),
         video_dir='videos',
-        sampling=SAMPLING,
+        sampling=dict(fps=5, stride=1, short_side=32),
         trimmed=True,
         background=True,
         test_mode=True,
     )
-    assert [v.segments.bounds.tolist() for v in dataset.videos] == [[[0.5, 1]], [[0, 2]], []]
+    assert [v.segments.bounds.tolist() for v in dataset.videos] == [
+        [[0.5, 1]],
+        [[0, 2]],
+        [],
+    ]
 
 
 @pytest.mark.parametrize('interval, rows', [(None, 896), (3, 298)])

@@ -20,6 +20,7 @@ from .predict_outputs import (
     Output,
     check_score_files,
     check_suffix,
+    describe_files,
     path_of,
     write_scores,
 )
@@ -130,7 +131,7 @@ def predict(
             write_scores(scores, timeline)
         if filters:
             image = draw_filters(
-                inferencer.model, timeline.classes, item.grid.step, timeline, shown_from
+                inferencer.model, timeline.classes, item.grid, timeline, shown_from
             )
             write_png(figures[item.id], image)
         for output in outputs:
@@ -142,4 +143,9 @@ def predict(
         )
     for output in outputs:
         output.close()
+    if done := [id for id in ids if id not in failures]:
+        if scores:
+            say(describe_files([Path(scores, f'{id}.npy') for id in done]))
+        if filters:
+            say(describe_files([figures[id] for id in done]))
     return failures

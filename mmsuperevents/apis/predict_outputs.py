@@ -42,6 +42,10 @@ def path_of(pattern: PathLike, id: str, several: bool) -> Path:
     return path.with_name(f'{path.stem}-{id}{path.suffix}') if several else path
 
 
+def describe_files(paths: Sequence[Path]) -> str:
+    return f'wrote {paths[0]}' + (f' and {len(paths) - 1:,} more' if paths[1:] else '')
+
+
 def check_score_files(folder: PathLike, ids: Sequence[str]) -> None:
     """Scores and features are both `<id>.npy`, so one could replace the other."""
     for path in (Path(folder, f'{id}.npy') for id in ids):
@@ -103,7 +107,7 @@ class Output:
         if self._detections:
             self._write(self.path)
         if self.written:
-            self.say(f'wrote {listed(map(str, self.written), 2)}')
+            self.say(describe_files(self.written))
 
     def _write(self, path: Path) -> None:
         if self.suffix in _TABLES:
@@ -115,9 +119,7 @@ class Output:
         elif linked := write_report(
             path, self._timelines, self.threshold, self.report_video
         ):
-            self.say(
-                f'{path} links to {listed(map(str, linked), 2)} instead of holding a '
-                'copy, so move them together'
-            )
+            names = listed((video.name for video in linked), 2)
+            self.say(f'{path} links to {names} and holds no copy: move them together')
         self.written.append(path)
         self._detections, self._timelines = {}, []

@@ -83,6 +83,8 @@ def find_sources(
             sources[f'/{id}'] = Source(id, array=_to_array(item))
             continue
         path = Path(item)
+        if path.name.endswith('.meta.json'):
+            continue  # `features/*` names these too.
         videos, features, fault = [], [], 'no such file or folder. Check the path.'
         if path.is_dir() or (path.exists() and path.suffix.lower() in FEATURE_SUFFIXES):
             videos = _videos_in(path) if path.is_dir() else []
@@ -99,4 +101,6 @@ def find_sources(
             add(id, 'features', location)
         if not (videos or features):
             others.append(Source(str(path), fault=f'{path}: {fault}'))
+    if not (others or sources):
+        raise InputError('Name at least one video, feature file or folder.')
     return [*others, *sources.values()]

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from mmsuperevents.structures import TimeGrid
+
 from . import figures
 from .picture import MAX_ROWS, draw_segments
 from .timeline import DEFAULT_THRESHOLD, Timeline
 
-# Steps of the video that the filters are drawn for, where none is given.
-_TYPICAL_STEPS = 100
 # Beyond this, a filter whose width is counted in steps is thinner than a line.
 _MAX_STEPS = 2000
 _COLOURS = ('#1b9e77', '#7570b3', '#e7298a', '#66a61e', '#a6761d')
@@ -27,15 +27,15 @@ def filter_modules(model: nn.Module) -> dict[str, Any]:
 def draw_filters(
     model: nn.Module,
     classes: Sequence[str],
-    step: float,
+    grid: TimeGrid,
     timeline: Timeline | None = None,
     threshold: float = DEFAULT_THRESHOLD,
 ) -> np.ndarray:
     """An RGB image of each class's filter, with one colour for each distribution.
 
     Args:
-        step: The seconds in one step, for filters that are relative to a step.
-        timeline: Lay the filters over this video, and keep to the classes in it.
+        grid: The steps of a video, since the filters stretch with its length.
+        timeline: That video's, to draw under the filters of the classes in it.
     """
     labels = np.arange(len(classes))
     if timeline:
@@ -46,14 +46,9 @@ def draw_filters(
         radius = getattr(module, 'radius', None)
         shown = timeline if radius is None else None
         if radius is not None:
-            x = np.arange(-radius, radius + 1) * step
-            axis = 'seconds from the step that is being labelled'
-        elif timeline:
-            grid = timeline.prediction.grid
-            x = grid.resample(min(grid.length, _MAX_STEPS)).centers()
+            x = np.arange(-radius, radius + 1) * grid.step
         else:
-            x = np.linspace(0, 100, _TYPICAL_STEPS)
-            axis = f'percent of a video of {_TYPICAL_STEPS} steps'
+            x = grid.resample(min(grid.length, _MAX_STEPS)).centers()
         filters = module.class_filters(len(x))[labels].float().cpu().numpy()
         filters /= filters.max((1, 2), keepdims=True)
 
@@ -64,15 +59,16 @@ def draw_filters(
             title, [classes[c] for c in labels.tolist()], 0.4
         )
         floor = 0.95
+        if radius is None:
+            figures.time_axis(axes, shown.end if shown else grid.end)
+        else:
+            axes.set_xlim(x[0], x[-1])
+            axes.set_xlabel('seconds from the step that is being labelled', size=9)
         if shown:
-            figures.time_axis(axes, shown.end)
             floor = 0.56 if shown.annotation else 0.7
             figures.add_legend(
                 axes, draw_segments(axes, shown, labels, threshold, floor)
             )
-        else:
-            axes.set_xlim(x[0], x[-1])
-            axes.set_xlabel(axis, size=9)
         for index, heights in enumerate(filters.swapaxes(0, 1)):
             figures.draw_areas(
                 axes,

@@ -57,7 +57,7 @@ def draw_segments(
             alpha=0.25 + 0.75 * found.scores,
             lw=0,
         )
-    legend = {f'detection, from {threshold:g}': figures.DETECTION}
+    legend = {f'detection ≥ {threshold:g}': figures.DETECTION}
     if timeline.annotation:
         truth = timeline.truth[row_of[timeline.truth.labels] >= 0]
         tops = row_of[truth.labels] + floor + 0.23

@@ -5,12 +5,16 @@ where a phone was.
 """
 
 import math
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import av
+from rich.console import Console
+from rich.progress import track
 
+from mmsuperevents.errors import InputError
 from mmsuperevents.io.video import VideoReader
 
 _PICTURE_CODECS = ('h264', 'vp9', 'av1')
@@ -30,25 +34,32 @@ def make_preview(
     Args:
         always: Also shrink a large file that browsers can play as it is.
     """
-    with av.open(str(path.absolute()), metadata_errors='ignore') as source:
-        stream = source.streams.video[0]
-        codec = stream.codec_context
-        playable = (
-            codec.codec.canonical_name in _PICTURE_CODECS
-            and codec.pix_fmt in ('yuv420p', 'yuvj420p')
-            and any(name in source.format.name for name in _TIMED_CONTAINERS)
-        )
-        if playable and path.stat().st_size <= max_bytes:
-            try:
-                return _repack(source)
-            except av.FFmpegError:
-                pass  # Timestamps that MP4 does not allow. Encoding makes new ones.
-        elif playable and not always and path.suffix.lower() in _BROWSER_SUFFIXES:
-            return None
-    return _encode(path, duration, max_bytes)
+    try:
+        with av.open(str(path.absolute()), metadata_errors='ignore') as source:
+            stream = source.streams.best('video')
+            if _is_playable(source, stream):
+                if path.stat().st_size <= max_bytes:
+                    # Timestamps that MP4 does not allow get new ones from encoding.
+                    with suppress(av.FFmpegError):
+                        return _repack(source, stream)
+                elif not always and path.suffix.lower() in _BROWSER_SUFFIXES:
+                    return None
+        return _encode(path, duration, max_bytes)
+    except (av.FFmpegError, InputError):
+        return None  # A damaged video given beside its features costs only the picture.
 
 
-def _repack(source: Any) -> bytes:
+def _is_playable(source: Any, stream: Any) -> bool:
+    codec = stream and stream.codec_context
+    return bool(
+        codec
+        and codec.codec.canonical_name in _PICTURE_CODECS
+        and codec.pix_fmt in ('yuv420p', 'yuvj420p')
+        and any(name in source.format.name for name in _TIMED_CONTAINERS)
+    )
+
+
+def _repack(source: Any, picture: Any) -> bytes:
     """Copy picture and sound without decoding them."""
     sounds = [
         stream
@@ -56,7 +67,7 @@ def _repack(source: Any) -> bytes:
         if stream.codec_context
         and stream.codec_context.codec.canonical_name in _SOUND_CODECS
     ]
-    streams = [source.streams.video[0], *sounds[:1]]
+    streams = [picture, *sounds[:1]]
     zero = (source.start_time or 0) / av.time_base
     buffer = BytesIO()
     with av.open(buffer, 'w', 'mp4') as target:
@@ -96,7 +107,14 @@ def _encode(path: Path, duration: float, max_bytes: int) -> bytes | None:
         height, width = (length + length % 2 for length in shape[:2])
         stream = target.add_stream('libx264', fps, options)
         stream.width, stream.height, stream.pix_fmt = width, height, 'yuv420p'
-        for index in range(math.ceil(duration * fps)):
+        console = Console(stderr=True)
+        for index in track(
+            range(math.ceil(duration * fps)),
+            'copying the video for browsers',
+            console=console,
+            transient=True,
+            disable=not console.is_terminal,
+        ):
             picture = reader.picture(reader.frame_at(index / fps), (width, height))
             frame = av.VideoFrame.from_ndarray(picture.copy(), 'rgb24')
             target.mux(stream.encode(frame))

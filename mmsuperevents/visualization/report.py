@@ -17,6 +17,7 @@ import numpy as np
 
 from mmsuperevents.io.atomic import atomic_write
 
+from .preview import make_preview
 from .timeline import DEFAULT_THRESHOLD, Timeline
 
 # All the video in one report. Browsers open pages of this size in a few seconds.
@@ -88,8 +89,6 @@ def write_report(
     Returns:
         The video files that the report links to instead of holding them.
     """
-    from .preview import make_preview
-
     assets = files(__package__)
     page, style, script = (
         assets.joinpath(f'report.{suffix}').read_text('utf-8')

@@ -6,6 +6,8 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from mmaction.registry import MODELS
+from mmengine.registry import DefaultScope
 from PIL import Image
 from small_models import (
     SUPER_EVENTS,
@@ -22,6 +24,7 @@ from mmsuperevents.cli.main import main
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.feature_metadata import FeatureMetadata, write_metadata
 from mmsuperevents.io.video import write_video
+from mmsuperevents.io.video_frames import frames_identity, read_streams
 from mmsuperevents.structures import TimeGrid
 
 
@@ -87,13 +90,44 @@ def test_predict_makes_the_very_features_of_extract(filmed, capsys):
     video, model = filmed / 'clip.mp4', filmed / 'model.pth'
     assert main(['extract', str(video), '--out', 'made', '--extractor', 'pixels']) == 0
     assert run(model, video, '--scores', 'direct', '--feature-dir', 'kept') == 0
-    assert run(model, 'made', '--scores', 'in_two_steps') == 0
+    assert (
+        run(model, 'made/clip.meta.json', 'made/clip.npy', '--scores', 'in_two_steps')
+        == 0
+    )
     np.testing.assert_array_equal(np.load('kept/clip.npy'), np.load('made/clip.npy'))
     scores = np.load('direct/clip.npy')
     assert scores.shape == (24, 2)
     np.testing.assert_array_equal(scores, np.load('in_two_steps/clip.npy'))
     assert run(model, video, '--scores', 'direct', '--feature-dir', 'made') == 0
     assert '1 of 1 videos are already extracted' in capsys.readouterr().err
+
+
+def test_a_model_of_frames_is_published_and_reads_videos(filmed, tmp_path, capsys):
+    (stream,) = read_streams(dict(fps=10, stride=10, short_side=32))
+    network = dict(type='ResNet', depth=18, num_stages=1, strides=(1,), dilations=(1,))
+    backbone = dict(
+        type='ClipBackbone',
+        out_channels=64,
+        network=dict(network, out_indices=(0,), pretrained='torchvision://resnet18'),
+        pretrained='/home/someone/start.pth',
+    )
+    _, card = make_model(3, step=1.0, extractor=frames_identity([stream]))
+    card.model['backbone'] = backbone
+    with DefaultScope.overwrite_default_scope('mmaction'):
+        localizer = MODELS.build(card.model).eval()
+    save_model('trained.pth', localizer, card)
+    assert main(['publish', 'trained.pth', 'model.pth']) == 0
+    assert b'someone' not in (tmp_path / 'model.pth').read_bytes()
+
+    np.save('a.npy', marked_features())
+    assert run('model.pth', filmed / 'clip.mp4', 'a.npy', '--scores=s') == 1
+    assert 'a.npy: the model was trained end to end' in capsys.readouterr().err
+    colours = np.full((6, 3), 90, np.uint8)
+    colours[1:3], colours[4] = (250, 0, 0), (0, 0, 250)
+    frames = torch.tensor(colours)[..., None, None].expand(6, 3, 32, 32)
+    expected = localizer.predict_video(frames, TimeGrid(0, 1, 6)).scores
+    np.testing.assert_allclose(np.load('s/clip.npy'), expected, atol=0.005)
+    assert main(['export', 'model.pth', 'model.onnx']) == 1
 
 
 def test_bad_inputs_are_listed_and_the_rest_goes_on(filmed, tmp_path, capsys):

@@ -29,16 +29,18 @@ def model_with(context, places):
 
 def test_each_class_shows_the_filter_that_it_attends_to():
     model = model_with(dict(type='SuperEventContext', num_filters=2), [0.2, 0.7])
-    image = draw_filters(model, ['a', 'b'], 0.5)
+    image = draw_filters(model, ['a', 'b'], TimeGrid(0, 0.5, 200))
     np.testing.assert_allclose(peaks(image, 2), [0.7, 0.2], atol=0.01)
     found = Segments([1, 2], [0], [1])
     prediction = VideoPrediction('v', TimeGrid(0, 0.25, 80), np.zeros((80, 2)), found)
     timeline = Timeline(prediction, ['a', 'b'])
-    image = draw_filters(model, timeline.classes, 0.25, timeline)
+    image = draw_filters(model, timeline.classes, prediction.grid, timeline)
     np.testing.assert_allclose(peaks(image, 2), [0.7, 0.2], atol=0.02)
 
 
 def test_relative_filters_span_their_window():
     context = dict(type='RelativeSuperEventContext', num_filters=2, seconds=20, rate=2)
-    image = draw_filters(model_with(context, [0.25, 0.5]), ['a', 'b'], 0.5)
+    image = draw_filters(
+        model_with(context, [0.25, 0.5]), ['a', 'b'], TimeGrid(0, 0.5, 200)
+    )
     np.testing.assert_allclose(peaks(image, 2), [0.5, 0.25], atol=0.01)

@@ -10,8 +10,10 @@ import pytest
 from timelines import make_timeline
 
 from mmsuperevents.io.subtitles import write_webvtt
+from mmsuperevents.io.video import write_video
 from mmsuperevents.structures import Segments, TimeGrid, VideoPrediction
 from mmsuperevents.visualization import report
+from mmsuperevents.visualization.preview import make_preview
 from mmsuperevents.visualization.report import write_report
 from mmsuperevents.visualization.timeline import Timeline
 
@@ -182,8 +184,6 @@ def test_any_video_plays_upright_and_on_time(tmp_path, visit, name, options, siz
 
 
 def test_the_embedded_video_keeps_its_sound_and_loses_its_metadata(tmp_path):
-    from mmsuperevents.visualization.preview import make_preview
-
     video = clock_video(tmp_path / 'a.mp4', sound=True)
     assert b'filmed at home' in video.read_bytes()
     (tmp_path / 'b.mp4').write_bytes(preview := make_preview(video, 10, 10**6))
@@ -193,13 +193,15 @@ def test_the_embedded_video_keeps_its_sound_and_loses_its_metadata(tmp_path):
 
 
 def test_a_large_video_is_shrunk_to_its_share(tmp_path):
-    from mmsuperevents.io.video import write_video
-    from mmsuperevents.visualization.preview import make_preview
-
     noise = np.random.default_rng(0).integers(0, 256, (40, 96, 96, 3), np.uint8)
     write_video(tmp_path / 'a.mp4', noise, 10)
     assert make_preview(tmp_path / 'a.mp4', 4, 50_000) is None
     assert 0 < len(make_preview(tmp_path / 'a.mp4', 4, 50_000, always=True)) <= 50_000
+
+
+def test_a_damaged_video_costs_only_the_picture(tmp_path):
+    (video := tmp_path / 'a.mp4').write_bytes(b'no video')
+    assert write_report(tmp_path / 'r.html', [make_timeline(video=video)]) == [video]
 
 
 def test_a_linked_video_plays_and_can_be_found_again(tmp_path, visit, monkeypatch):

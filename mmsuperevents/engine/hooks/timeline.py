@@ -22,8 +22,8 @@ class TimelineHook(Hook):
         enable: Do nothing unless this is set.
         show: Show each timeline in a window.
         wait_time: Seconds that a window stays; 0 waits for the space bar.
-        out_dir: Gets `<id>.png` for each video, and `_filters.png`. Without it the
-            timelines go to the backends of the config's visualizer.
+        out_dir: Gets `<id>.png` for each video, and `_filters.png` for one of median
+            length. Without it the timelines go to the visualizer's backends.
         interval: Draw every nth video of each process.
     """
 
@@ -51,7 +51,10 @@ class TimelineHook(Hook):
             )
         if self.out_dir and is_main_process() and filter_modules(runner.localizer):
             dataset = runner.test_dataloader.dataset
-            image = draw_filters(runner.localizer, dataset.classes, dataset.step)
+            grids = sorted(dataset.grids, key=lambda grid: grid.length)
+            image = draw_filters(
+                runner.localizer, dataset.classes, grids[len(grids) // 2]
+            )
             write_png(Path(self.out_dir, '_filters.png'), image)
 
     def after_test_iter(

@@ -27,9 +27,10 @@ def write_webvtt(
     segments = segments[np.argsort(segments.bounds[:, 0], kind='stable')]
     assert segments.scores is not None
     bounds = np.rint(segments.bounds.clip(0) * 1000).astype(np.int64).tolist()
+    cues = zip(bounds, segments.labels.tolist(), segments.scores.tolist())
     with atomic_write(path) as file:
         file.write('WEBVTT\n')
-        for (start, end), label, score in zip(bounds, segments.labels, segments.scores):
+        for (start, end), label, score in cues:
             # A cue must end after it starts.
             span = f'{_timestamp(start)} --> {_timestamp(max(end, start + 1))}'
             file.write(f'\n{span}\n{names[label]} ({score:.2f})\n')

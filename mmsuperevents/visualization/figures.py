@@ -114,7 +114,8 @@ def draw_bars(
     ends = np.maximum(bounds[:, 1], starts + axes.get_xlim()[1] / (WIDTH * DPI / 2))
     x = np.stack([starts, ends, ends, starts], 1)
     y = tops[:, None] + [0, 0, height, height]
-    axes.add_collection(PolyCollection(list(np.stack([x, y], 2)), **style), False)
+    corners: Any = np.stack([x, y], 2)
+    axes.add_collection(PolyCollection(corners, **style), False)
 
 
 def draw_areas(

@@ -23,6 +23,11 @@ def filter_modules(model: nn.Module) -> dict[str, Any]:
     return {name: m for name, m in model.named_modules() if hasattr(m, 'class_filters')}
 
 
+def median_grid(grids: Sequence[TimeGrid]) -> TimeGrid:
+    """That of a video of typical length, to draw a dataset's filters for."""
+    return sorted(grids, key=lambda grid: grid.length)[len(grids) // 2]
+
+
 @torch.no_grad()
 def draw_filters(
     model: nn.Module,

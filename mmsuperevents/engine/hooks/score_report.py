@@ -6,7 +6,11 @@ from mmaction.registry import HOOKS
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
 
-from mmsuperevents.visualization.filters import draw_filters, filter_modules
+from mmsuperevents.visualization.filters import (
+    draw_filters,
+    filter_modules,
+    median_grid,
+)
 from mmsuperevents.visualization.precision_recall import draw_precision_recall
 
 
@@ -35,5 +39,5 @@ class ScoreReportHook(Hook):
                 )
         if filter_modules(runner.model):
             model = getattr(runner, 'localizer', runner.model)
-            image = draw_filters(model, dataset.classes, dataset.step)
+            image = draw_filters(model, dataset.classes, median_grid(dataset.grids))
             visualizer.add_image(f'{split}_filters', image, step)

@@ -9,7 +9,11 @@ from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 
 from mmsuperevents.visualization.figures import write_png
-from mmsuperevents.visualization.filters import draw_filters, filter_modules
+from mmsuperevents.visualization.filters import (
+    draw_filters,
+    filter_modules,
+    median_grid,
+)
 from mmsuperevents.visualization.timeline import Timeline
 from mmsuperevents.visualization.visualizer import TimelineVisualizer
 
@@ -51,10 +55,8 @@ class TimelineHook(Hook):
             )
         if self.out_dir and is_main_process() and filter_modules(runner.localizer):
             dataset = runner.test_dataloader.dataset
-            grids = sorted(dataset.grids, key=lambda grid: grid.length)
-            image = draw_filters(
-                runner.localizer, dataset.classes, grids[len(grids) // 2]
-            )
+            grid = median_grid(dataset.grids)
+            image = draw_filters(runner.localizer, dataset.classes, grid)
             write_png(Path(self.out_dir, '_filters.png'), image)
 
     def after_test_iter(

@@ -1,0 +1,114 @@
+"""The settings of the recommended model that follow from the training data."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from mmsuperevents.datasets.base import BaseTemporalDataset
+from mmsuperevents.datasets.statistics import StepSample, sample_steps
+from mmsuperevents.ops.average_precision import (
+    average_precision,
+    precisions_with_shared_ties,
+)
+
+# Cells (strided steps) in one batch.
+_BATCH_CELLS = 1024
+# A crop, in the neck's coarsest cells: the window of its super-event filters.
+_CROP_BLOCKS = 24
+# The most steps in a coarsest cell, which bounds the memory of one chunk.
+_MAX_BLOCK = 256
+
+
+class Recipe(NamedTuple):
+    """Lengths are in feature steps. docs/fit.md gives the rule behind each."""
+
+    stride: int
+    depth: int
+    crop: int
+    batch_size: int
+    iterations: int
+    noise: float
+    noise_periods: list[float]
+
+    def options(self) -> dict[str, Any]:
+        """What to merge into `configs/_base_/recommended.py`."""
+        pipeline: list[dict[str, Any]] = [
+            dict(type='RandomFeatureCrop', steps=self.crop),
+            dict(type='RandomTimeStretch'),
+            dict(type='FeatureNoise', strength=self.noise, periods=self.noise_periods),
+        ]
+        return {
+            'model.neck.stride': self.stride,
+            'model.neck.depth': self.depth,
+            'model.decoder.reach': self.crop,
+            'train_dataloader.batch_size': self.batch_size,
+            'train_dataloader.dataset.pipeline': pipeline,
+            'train_cfg.max_iters': self.iterations,
+            'auto_scale_lr': dict(enable=False, base_batch_size=self.batch_size),
+        }
+
+
+def linear_map(sample: StepSample) -> float:
+    """The frame mAP of a ridge classifier fitted to half the sample, on the other half."""
+    values = sample.values - sample.values.mean(0)
+    values = values / values.square().mean(0).sqrt().clamp(min=1e-12)
+    # Long runs, since neighbouring steps are near copies.
+    held = torch.arange(len(values)) * 8 // len(values) % 2 == 1
+    seen, labels = values[~held], sample.labels[~held]
+    gram = seen.T @ seen
+    gram.diagonal().add_(0.1 * len(seen))
+    scores = values[held] @ torch.linalg.solve(gram, seen.T @ (labels - labels.mean(0)))
+    precisions = [
+        average_precision(precisions_with_shared_ties(column.copy(), hits), len(hits))
+        for column, truth in zip(scores.T.numpy(), sample.labels[held].T.numpy())
+        if len(hits := np.flatnonzero(truth))
+    ]
+    return float(np.mean(precisions)) if precisions else 0.0
+
+
+def _halvings(steps: float, least: int, most: int) -> int:
+    return min(max(math.floor(math.log2(max(steps, 1))), least), most)
+
+
+def derive_recipe(
+    actions: np.ndarray, labels: np.ndarray, videos: np.ndarray, clarity: float
+) -> Recipe:
+    """The recipe for a training set.
+
+    Args:
+        actions: The length of every action, in steps.
+        labels: Their classes.
+        videos: The length of every video, in steps.
+        clarity: The features' `linear_map`.
+    """
+    short, typical, long = np.quantile(actions, [0.05, 0.5, 0.95])
+    # Also for a rare class of short actions among long ones.
+    short = min(short, *(np.median(actions[labels == c]) for c in np.unique(labels)))
+    stride = 2 ** _halvings(short / 2, 0, 4)
+    depth = _halvings(long / 2 / stride, 3, int(math.log2(_MAX_BLOCK // stride)))
+    crop = _CROP_BLOCKS * stride * 2**depth
+    cells = np.minimum(videos, crop).mean() / stride
+    iterations = 1000 * math.sqrt(videos.sum() / stride / 10_000)
+    return Recipe(
+        stride=stride,
+        depth=depth,
+        crop=crop,
+        batch_size=int(np.clip(round(_BATCH_CELLS / cells), 2, 64)),
+        iterations=int(np.clip(round(iterations, -2), 300, 20_000)),
+        noise=round(float(np.interp(clarity, [0.4, 0.8], [0.1, 1.3])), 1),
+        noise_periods=[round(max(1.0, float(typical) * k), 1) for k in (0.1, 0.4, 1.6)],
+    )
+
+
+def recipe_for(dataset: BaseTemporalDataset) -> Recipe:
+    steps = [
+        v.segments.durations / g.step for v, g in zip(dataset.videos, dataset.grids)
+    ]
+    return derive_recipe(
+        np.concatenate(steps),
+        np.concatenate([video.segments.labels for video in dataset.videos]),
+        np.array([grid.length for grid in dataset.grids]),
+        linear_map(sample_steps(dataset)),
+    )

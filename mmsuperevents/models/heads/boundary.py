@@ -1,0 +1,117 @@
+"""The recommended head: start, middle and end scores, trained by cross-entropy."""
+
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+import torch
+from mmaction.registry import MODELS
+from mmaction.structures import ActionDataSample
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmsuperevents.datasets.base import BaseTemporalDataset
+from mmsuperevents.models.targets import shared_count, step_targets
+from mmsuperevents.ops.chunks import map_chunks
+from mmsuperevents.ops.packed import to_device
+from mmsuperevents.structures import Packed
+
+from .base import BaseTemporalHead
+
+# In steps. Wide enough that the neighbours of a peak say where in its step it lies.
+_MIN_DEVIATION = 0.6
+
+
+@numba.njit(cache=True, nogil=True)
+def _paint_bumps(
+    out: np.ndarray, spans: np.ndarray, labels: np.ndarray, softness: float
+) -> None:
+    """Gaussians in `out[T, C, 2]` on the first and last step of each fractional span."""
+    for (start, stop), label in zip(spans, labels):
+        start, stop = max(start, 0.0), min(stop, len(out))
+        if stop <= start:
+            continue
+        deviation = max(softness * (stop - start), _MIN_DEVIATION)
+        for side, center in enumerate((start, stop - 1)):
+            first = max(0, int(center - 4 * deviation))
+            for step in range(first, min(len(out), int(center + 4 * deviation) + 2)):
+                height = np.exp(-0.5 * ((step - center) / deviation) ** 2)
+                out[step, label, side] = max(out[step, label, side], height)
+
+
+def boundary_targets(
+    samples: Sequence[ActionDataSample], num_classes: int, softness: float
+) -> np.ndarray:
+    """Soft start and end targets `[sum of T, C, 2]`. A crop's edge is a boundary too."""
+    lengths = [sample.grid.length for sample in samples]
+    targets = np.zeros((sum(lengths), num_classes, 2), np.float32)
+    for sample, out in zip(
+        samples, np.split(targets, np.cumsum(lengths[:-1], dtype=int))
+    ):
+        segments = sample.annotation.segments
+        spans = sample.grid.to_positions(segments.bounds)
+        _paint_bumps(out, spans, segments.labels, softness)
+    return targets
+
+
+@MODELS.register_module()
+class BoundaryHead(BaseTemporalHead):
+    """Logits `[sum of T, C, 3]` that an action starts, goes on and ends at each step.
+
+    Args:
+        softness: The deviation of a boundary's target, as a share of the action.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_classes: int,
+        softness: float = 0.1,
+        init_cfg: dict | None = None,
+    ) -> None:
+        super().__init__(in_channels, num_classes, init_cfg)
+        self.softness = softness
+        # Not matrices, so that Muon leaves them to Adam: rare classes need its scaling.
+        bound = in_channels**-0.5
+        self.weight = nn.Parameter(
+            torch.empty(num_classes, 3, in_channels).uniform_(-bound, bound)
+        )
+        self.bias = nn.Parameter(torch.full((num_classes * 3,), -3.0))
+        # What the classes' boundaries have in common is learned from all of them.
+        self.shared = nn.Parameter(torch.zeros(1, 3, in_channels))
+
+    def fit_to_data(self, dataset: BaseTemporalDataset) -> None:
+        """Start each class at its share of the time."""
+        seconds = np.full(self.num_classes, dataset.step)
+        for video in dataset.videos:
+            np.add.at(seconds, video.segments.labels, video.segments.durations)
+        total = sum(grid.length * grid.step for grid in dataset.grids)
+        share = torch.from_numpy(seconds / total).clamp(1e-3, 0.5)
+        # A boundary's bump covers this much of its action.
+        bump = self.softness * (2 * np.pi) ** 0.5
+        prior = share[:, None] * share.new_tensor([bump, 1, bump])
+        self.bias.data.copy_(prior.logit(1e-4).flatten())
+
+    def forward(self, x: Packed) -> Packed:
+        weight = (self.weight + self.shared).flatten(0, 1)
+        logits = map_chunks(
+            lambda values: F.linear(values, weight, self.bias), x.values, weight.device
+        )
+        return x.with_values(logits.unflatten(1, (self.num_classes, 3)))
+
+    def loss(
+        self, logits: Packed, samples: Sequence[ActionDataSample]
+    ) -> dict[str, Tensor]:
+        """Binary cross-entropy, summed over classes and averaged over annotated steps."""
+        values = logits.values.float()
+        labels, valid = step_targets(samples, self.num_classes, values.device)
+        bumps = boundary_targets(samples, self.num_classes, self.softness)
+        starts, ends = to_device(bumps, values.device).unbind(2)
+        losses = F.binary_cross_entropy_with_logits(
+            values, torch.stack([starts, labels, ends], 2), reduction='none'
+        )
+        total = (losses.sum((1, 2)) * valid[:, 0]).sum()
+        return dict(loss_steps=total / shared_count(valid.sum()))
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return logits[..., 1].sigmoid()

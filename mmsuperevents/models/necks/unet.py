@@ -1,0 +1,159 @@
+"""The recommended neck: a small U-shaped network with super-events at its bottom."""
+
+import torch
+from mmaction.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmsuperevents.datasets.base import BaseTemporalDataset
+from mmsuperevents.datasets.statistics import sample_steps
+from mmsuperevents.ops.chunks import map_chunks
+from mmsuperevents.ops.dropout import dropout
+from mmsuperevents.ops.filters import cauchy_weights
+from mmsuperevents.ops.unet_layout import lay_out
+from mmsuperevents.structures import Packed
+
+
+class ConvBlock(nn.Module):
+    """A residual convolution over three cells, which sees zeros in empty ones."""
+
+    def __init__(self, channels: int, drop: float) -> None:
+        super().__init__()
+        self.drop = drop
+        self.norm = nn.LayerNorm(channels)
+        # As a product: a CPU convolution plans anew for each length that it meets.
+        self.conv = nn.Linear(3 * channels, channels)
+        self.out = nn.Linear(channels, channels)
+
+    def forward(self, x: Tensor, filled: Tensor) -> Tensor:
+        h = self.norm(x) * filled
+        # The last cell is empty, so rolling pads both ends.
+        h = F.gelu(self.conv(torch.cat([h.roll(1, 0), h, h.roll(-1, 0)], 1)))
+        return x + self.out(dropout(h, self.drop, self.training))
+
+
+class SuperEventBlock(nn.Module):
+    """Relative super-events: each cell pools its surroundings with Cauchy filters."""
+
+    def __init__(self, channels: int, num_filters: int, radius: int) -> None:
+        super().__init__()
+        self.radius = radius
+        self.centers = nn.Parameter(torch.linspace(-0.8, 0.8, num_filters).atanh())
+        self.widths = nn.Parameter(torch.full((num_filters,), 0.2))
+        self.norm = nn.LayerNorm(channels)
+        self.values = nn.Linear(channels, channels // 2)
+        self.mix = nn.Linear(num_filters * (channels // 2), channels)
+        self.out = nn.Linear(channels, channels)
+
+    def forward(self, x: Tensor, filled: Tensor, video: Tensor) -> Tensor:
+        taps = torch.arange(2 * self.radius + 1, device=x.device)
+        length = torch.full_like(taps, 2 * self.radius + 1)
+        filters = cauchy_weights(taps, length, self.centers, self.widths).T
+
+        def around(cells: Tensor) -> Tensor:
+            rows = torch.arange(x.shape[0], device=x.device)[:, None] + taps
+            return F.embedding(rows, F.pad(cells, (0, 0, self.radius, self.radius)))
+
+        owner = (video[:, None] + 1) * filled
+        weights = filters * (around(owner) == video[:, None, None] + 1).transpose(1, 2)
+        weights = weights / weights.sum(2, keepdim=True)
+        h = self.norm(x)
+        pooled = weights @ around(F.gelu(self.values(h)))
+        return x + self.out(F.gelu(self.mix(pooled.flatten(1)) + h))
+
+
+@MODELS.register_module()
+class SuperEventUNet(nn.Module):
+    """Halves time `depth` times, adds super-event context, and comes back up.
+
+    Args:
+        channels: The width of every layer, and of the output.
+        stride: Steps that are averaged into one cell before the first layer.
+        depth: How often the cells are halved.
+        num_filters: Super-event filters; 0 for none.
+        radius: How far they reach, in the coarsest cells.
+        dropout: The share of hidden units dropped in training.
+        channel_dropout: The share of a video's feature channels dropped in training.
+    """
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(
+        self,
+        in_channels: int,
+        channels: int = 96,
+        stride: int = 1,
+        depth: int = 4,
+        num_filters: int = 6,
+        radius: int = 12,
+        dropout: float = 0.2,
+        channel_dropout: float = 0.2,
+    ) -> None:
+        super().__init__()
+        self.out_channels = channels
+        self.stride, self.channel_dropout = stride, channel_dropout
+        self.block = stride * 2**depth
+        self.halo = (radius + 5) * self.block
+        self.register_buffer('mean', torch.zeros(in_channels))
+        self.register_buffer('scale', torch.ones(in_channels))
+        self.stem = nn.Linear(in_channels, channels)
+        self.down = nn.ModuleList(ConvBlock(channels, dropout) for _ in range(depth))
+        self.bottom = ConvBlock(channels, dropout)
+        self.context = (
+            SuperEventBlock(channels, num_filters, radius) if num_filters else None
+        )
+        self.up = nn.ModuleList(ConvBlock(channels, dropout) for _ in range(depth))
+        self.norm = nn.LayerNorm(channels)
+
+    def fit_to_data(self, dataset: BaseTemporalDataset) -> None:
+        if dataset.load_inputs(0).ndim != 2:
+            return  # Frames: the backbone's output changes as it trains.
+        variance, mean = torch.var_mean(sample_steps(dataset).values, 0, correction=0)
+        # The floor keeps a channel that hardly moved in training from exploding later.
+        variance = variance + 0.01 * variance.mean()
+        self.mean.copy_(mean)
+        self.scale.copy_(torch.where(variance > 0, variance.rsqrt(), 1))
+
+    def forward(self, x: Packed) -> Packed:
+        if x.batch_size > 1:
+            return x.with_values(self._forward(x))
+        return x.with_values(
+            map_chunks(
+                lambda values: self._forward(Packed.from_list([values])),
+                x.values,
+                self.mean.device,
+                self.halo,
+                self.block,
+            )
+        )
+
+    def _forward(self, x: Packed) -> Tensor:
+        layout = lay_out(x, self.stride, self.block, self.mean.device)
+        h = x.values.index_select(0, layout.steps)
+        h = h.view(-1, self.stride, h.shape[1]).mean(1)
+        scale = self.scale
+        if self.training:
+            scale = F.dropout(scale.expand(x.batch_size, -1), self.channel_dropout)
+            scale = scale.index_select(0, layout.video)
+        h = self.stem((h - self.mean) * scale)
+
+        filled, video = layout.filled, layout.video
+        skips = []
+        for block in self.down:
+            h = block(h, filled)
+            skips.append((h, filled))
+            h = (h * filled).view(-1, 2, self.out_channels).mean(1)
+            filled, video = filled[::2], video[::2]
+        h = self.bottom(h, filled)
+        if self.context is not None:
+            h = self.context(h, filled, video)
+        for block, (skip, filled) in zip(self.up, reversed(skips)):
+            h = skip.view(-1, 2, self.out_channels) + h[:, None]
+            h = block(h.flatten(0, 1) * 0.5**0.5, filled)
+
+        h = self.norm(h)
+        before = h.index_select(0, layout.before)
+        if self.stride == 1:
+            return before
+        return before.lerp(h.index_select(0, layout.after), layout.share.to(h.dtype))

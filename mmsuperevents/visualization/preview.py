@@ -94,7 +94,7 @@ def _encode(path: Path, duration: float, max_bytes: int) -> bytes | None:
         return None
     _, side, fps = quality
     options = dict(
-        preset='veryfast',
+        preset='superfast',
         crf='26',
         maxrate=str(bit_rate),
         bufsize=str(2 * bit_rate),

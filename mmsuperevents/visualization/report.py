@@ -105,15 +105,16 @@ def write_report(
         for part in page.split('<!-- data -->')
     )
     bytes_left = VIDEO_BYTES
-    seconds_left = sum(timeline.end for timeline in timelines if timeline.video)
+    sizes = [t.video.stat().st_size if t.video else 0 for t in timelines]
+    size_left = sum(sizes)
     linked = []
     with atomic_write(path) as file:
         file.write(head)
         for index, timeline in enumerate(timelines):
             data = _describe(timeline)
             if timeline.video:
-                share = int(bytes_left * timeline.end / max(seconds_left, timeline.end))
-                seconds_left -= timeline.end
+                share = bytes_left * sizes[index] // max(size_left, 1)
+                size_left -= sizes[index]
                 preview = None
                 if video != 'link':
                     preview = make_preview(

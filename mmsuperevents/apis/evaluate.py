@@ -70,12 +70,17 @@ def evaluate(
         exclude: Videos to leave out of both.
         rate: Steps a second, for the `frame` protocol and for folders of scores.
         origin: The second at which a folder's first steps start.
-        interval: For the `frame` protocol: average over this many seconds first.
+        interval: For the `frame` protocol: average over this many seconds first. By
+            default only AVA is averaged, over its annotated intervals.
     """
     _check_settings(protocol, tious, rate, interval)
     path, format = locate(Path(annotations))
     given = find_classes(path, format, classes)
-    truth = read_annotations(path, format, given, clip=False)
+    options = {'interval': 3} if format == 'ava' and interval == 3 else {}
+    truth = read_annotations(path, format, given, clip=False, **options)
+    if protocol == 'frame' and interval is None and truth.videos[0].span:
+        # AVA is scored per annotated interval: 1 s in its CSV, 3 s in the paper's JSON.
+        interval = 1 if format == 'ava' else 3
     known = {video.id for video in truth.videos}
     found = read_predictions(
         Path(predictions),
@@ -129,7 +134,10 @@ def evaluate(
         'Predicted videos of other subsets, left out': others,
         'Predicted labels that no annotation has': found.classes[len(truth.classes) :],
     }
-    return Evaluation(report, ids, _notes(videos, remarks, truth.flaws))
+    notes = _notes(videos, remarks, truth.flaws)
+    if interval:
+        notes.append(f'Scores are averaged over intervals of {interval:g} s')
+    return Evaluation(report, ids, notes)
 
 
 def _notes(

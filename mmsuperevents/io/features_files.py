@@ -5,9 +5,7 @@ from __future__ import annotations
 import pickle
 import warnings
 import zipfile
-import zlib
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -75,17 +73,7 @@ def load_array(path: Path) -> np.ndarray:
         values = _load_torch(path) if path.suffix == '.pt' else _load_numpy(path)
     except InputError:
         raise
-    except (
-        EOFError,
-        OSError,
-        RuntimeError,
-        SyntaxError,
-        TokenError,
-        TypeError,
-        ValueError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except Exception as error:  # Each library has a dozen kinds for a damaged file.
         if 'Python objects' in str(error) or 'Object arrays' in str(error):
             raise _pickled(path) from None
         raise InputError(
@@ -132,14 +120,18 @@ def _load_numpy(path: Path) -> np.ndarray:
     if magic[:1] == pickle.PROTO:
         raise _pickled(path)
     with zipfile.ZipFile(path) as archive:
-        _check_unpacked_size(path, archive)
+        _check_size(path, _unpacked_size(archive))
         keys = [name.removesuffix('.npy') for name in archive.namelist()]
         with archive.open(archive.namelist()[keys.index(_pick(path, keys))]) as member:
             return np.lib.format.read_array(member)
 
 
-def _check_unpacked_size(path: Path, archive: zipfile.ZipFile) -> None:
-    if sum(member.file_size for member in archive.infolist()) > MAX_LOADED_BYTES:
+def _unpacked_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_LOADED_BYTES:
         raise InputError(
             f'{path}: unpacks to more than the limit of {MAX_LOADED_BYTES >> 30} GiB. '
             'Save it as .npy, which is read from disk as needed.'
@@ -151,7 +143,7 @@ def _load_torch(path: Path) -> np.ndarray:
 
     if zipped := zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            _check_unpacked_size(path, archive)
+            _check_size(path, _unpacked_size(archive))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter('ignore')
@@ -160,11 +152,11 @@ def _load_torch(path: Path) -> np.ndarray:
         if 'GLOBAL' in str(error):
             raise _pickled(path) from None
         raise ValueError('not a PyTorch file') from None
-    except (IndexError, KeyError):
-        raise ValueError('not a PyTorch file') from None
     if isinstance(data, dict):
         data = data[_pick(path, list(data))]
     if not isinstance(data, torch.Tensor):
         raise InputError(f'{path}: holds a {type(data).__name__}. Save one tensor.')
+    # An expanded tensor is larger than its file.
+    _check_size(path, data.nbytes)
     # NumPy has no bfloat16.
     return (data.float() if data.dtype == torch.bfloat16 else data).detach().numpy()

@@ -18,7 +18,8 @@ from mmsuperevents.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-MAX_TEXT_BYTES = 2**31
+MAX_TEXT_BYTES = 2**28
+MAX_RESULT_BYTES = 2**31
 MAX_SECONDS = 31 * 86_400
 MAX_CLASSES = 100_000
 
@@ -46,13 +47,13 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     return ', '.join(map(shown, names[:most])) + more
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int | None = None) -> str:
+    limit = limit or MAX_TEXT_BYTES
     if not path.is_file():
-        raise InputError(f'{path}: no such file. Check the path.')
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise InputError(
-            f'{path}: larger than the limit of {MAX_TEXT_BYTES >> 30} GiB. Split it.'
-        )
+        cause = 'not a regular file' if path.exists() else 'no such file'
+        raise InputError(f'{path}: {cause}. Check the path.')
+    if path.stat().st_size > limit:
+        raise InputError(f'{path}: larger than the limit of {limit >> 20:,} MiB.')
     try:
         return path.read_text(encoding='utf-8-sig')
     except UnicodeDecodeError as error:

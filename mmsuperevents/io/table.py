@@ -15,10 +15,28 @@ from .reading import fault, listed, shown
 
 # The headings of each column, the most specific first.
 HEADINGS = {
-    'video': ('video', 'videoid', 'videoname', 'videofile', 'filename', 'file', 'clip'),
+    'video': (
+        'video',
+        'videoid',
+        'videoname',
+        'videofile',
+        'filename',
+        'file',
+        'clip',
+        'path',
+    ),
     'start': ('start', 'starttime', 'tstart', 'begin', 'onset', 'from'),
     'end': ('end', 'endtime', 'tend', 'stop', 'stoptime', 'finish', 'offset', 'to'),
-    'label': ('label', 'class', 'action', 'activity', 'event', 'behavior', 'behaviour'),
+    'label': (
+        'label',
+        'class',
+        'action',
+        'activity',
+        'event',
+        'category',
+        'behavior',
+        'behaviour',
+    ),
     'subset': ('subset', 'split'),
     'score': ('score', 'confidence'),
 }

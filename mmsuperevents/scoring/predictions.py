@@ -12,7 +12,7 @@ from mmsuperevents.errors import InputError
 from mmsuperevents.io.annotations.classes import ClassList
 from mmsuperevents.io.feature_metadata import read_metadata
 from mmsuperevents.io.features import FeatureSource
-from mmsuperevents.io.reading import listed, read_text
+from mmsuperevents.io.reading import MAX_RESULT_BYTES, listed, read_text
 from mmsuperevents.io.results_detections import (
     read_activitynet,
     read_detection_table,
@@ -103,9 +103,7 @@ class ScoreFolder:
                 f'{path}: scores for {scores.shape[1]} classes, but the annotations '
                 f'have {len(self.classes)}. Name its columns with --classes.'
             )
-        if not (self.source.rate or metadata) and (
-            video.span or video.duration
-        ):
+        if not (self.source.rate or metadata) and (video.span or video.duration):
             start, end = video.span or (0, video.duration or 0)
             return TimeGrid(start, (end - start) / len(scores), len(scores)), scores
         grid, duration, _ = self.source.timing(video, path, len(scores))
@@ -113,11 +111,15 @@ class ScoreFolder:
             raise InputError(f'{path}: {problem}')
         return grid, scores
 
-    def _by_name(self, path: Path, scores: np.ndarray, columns: list[str]) -> np.ndarray:
+    def _by_name(
+        self, path: Path, scores: np.ndarray, columns: list[str]
+    ) -> np.ndarray:
         """`predict` names its columns, whose order is the model's own."""
         if columns == list(self.classes):
             return scores
-        lacking = [name for name in self.classes if name not in columns[: scores.shape[1]]]
+        lacking = [
+            name for name in self.classes if name not in columns[: scores.shape[1]]
+        ]
         if lacking:
             raise InputError(
                 f'{path}: has no scores for {listed(lacking)}. Its classes are '
@@ -160,7 +162,7 @@ def read_predictions(
     """
     if path.is_dir():
         return ScoreFolder(path, classes.names, rate, origin)
-    text = read_text(path)
+    text = read_text(path, MAX_RESULT_BYTES)
     first = text[: 2**20].lstrip().partition('\n')[0]
     fields = first.split()
     if path.suffix.lower() == '.json' or first.startswith('{'):

@@ -31,11 +31,12 @@ def match_ids(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
 
 
 def without(annotations: AnnotationSet, exclude: Sequence[str]) -> AnnotationSet:
-    if unknown := set(exclude) - {video.id for video in annotations.videos}:
+    unwanted = set(exclude)
+    if unknown := unwanted - {video.id for video in annotations.videos}:
         raise InputError(
             f'{annotations.source}: no video {listed(sorted(unknown))} to exclude.'
         )
-    left = [video for video in annotations.videos if video.id not in {*exclude}]
+    left = [video for video in annotations.videos if video.id not in unwanted]
     return replace(annotations, videos=left)
 
 

@@ -184,6 +184,17 @@ def test_named_columns_are_matched_by_name(truth):
         evaluate('frame', truth, path.parent)
 
 
+@pytest.mark.parametrize('interval, positives', [(None, 2), (3, 1)])
+def test_ava_is_scored_per_annotated_interval(tmp_path, interval, positives):
+    truth = write(tmp_path / 'ava_val_v2.2.csv', 'v,0904,0,0,1,1,1\nv,0905,0,0,1,1,1\n')
+    scores = np.zeros((3600, 80), 'f4')
+    scores[14:22, 0] = 1
+    np.save(tmp_path / 'v.npy', scores)
+    result = evaluate('frame', truth, tmp_path, rate=4, origin=900, interval=interval)
+    assert (result.report.positives[0], result.report.mean_ap) == (positives, 1)
+    assert f'intervals of {interval or 1} s' in result.notes[-1]
+
+
 def result(item):
     return '{"results": {\n"c": [],\n"b": [' + item + ']}}'
 

@@ -29,8 +29,10 @@ def test_validation_and_test_reach_tensorboard(tmp_path):
         'val_dataloader': dict(dataset=dict(subset='training')),
         'val_evaluator': dict(type='FrameMAPMetric'),
         'val_cfg': dict(type='ValLoop'),
+        'default_hooks.checkpoint': dict(save_best='frame_mAP', rule='greater'),
     }
     runner = run_config(load_config(config, {**options, **validation, 'work_dir': str(tmp_path / 'run')}))
+    assert (tmp_path / 'run/best_frame_mAP_iter_2.pth').is_file()
     events = EventAccumulator(f'{runner.log_dir}/vis_data').Reload()
     assert set(events.Tags()['images']) == {
         'val_frame_curves', 'val_filters', 'test_frame_curves', 'test_activitynet_curves', 'test_filters'

@@ -93,13 +93,16 @@ def _in_folder(folder: Path) -> tuple[Path, str]:
         return folder, 'charades'
     if ava.annotation_files(folder):
         return folder, 'ava'
-    if thumos.segment_folders(folder) or thumos.class_file(folder):
+    if thumos.segment_folders(folder):
         return folder, 'thumos'
     files = sorted(
         file
         for file in folder.glob('[!.]*')
         if file.suffix.lower() in ('.json', '.csv', '.tsv')
     )
+    if not files and thumos.class_file(folder):
+        # No file begins as it should. The reader says what is wrong.
+        return folder, 'thumos'
     if len(files) != 1:
         found = listed(file.name for file in files) or 'no annotations'
         raise InputError(f'{folder}: holds {found}. Name the annotation file itself.')

@@ -105,9 +105,9 @@ def number(value: Any, name: str) -> float:
 def seconds(value: Any, name: str) -> float:
     """A time that a video can have."""
     result = number(value, name)
-    if abs(result) > MAX_SECONDS:
-        raise ValueError(
-            f'the {name} is {result:g} s, past the limit of {MAX_SECONDS // 86_400} '
-            "days. Give seconds from the video's start, not frames or milliseconds."
-        )
-    return result
+    if -MAX_SECONDS <= result <= MAX_SECONDS:
+        return result
+    raise ValueError(
+        f'the {name} is {result:g} s, past the limit of {MAX_SECONDS // 86_400} days. '
+        "Give seconds from the video's start, not frames or milliseconds."
+    )

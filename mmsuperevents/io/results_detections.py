@@ -10,7 +10,7 @@ import numpy as np
 
 from mmsuperevents.structures import Segments
 
-from .annotations.classes import ClassList
+from .annotations.classes import ClassList, folded
 from .annotations.thumos import result_codes
 from .reading import (
     MAX_CLASSES,
@@ -36,6 +36,7 @@ class _Collector:
     def __init__(self, classes: ClassList, closed: bool) -> None:
         self.classes, self.closed = classes, closed
         self.names, self.labels = list(classes.names), dict(classes.lookup)
+        self.spellings = {folded(name): i for i, name in enumerate(classes.names)}
         self.rows: dict[str, list[float]] = defaultdict(list)
 
     def add(self, id: str, start: Any, end: Any, label: str, score: Any) -> None:
@@ -45,11 +46,16 @@ class _Collector:
                 f'the segment ends ({end:g}) before it starts ({start:g}).'
             )
         if label not in self.labels:
-            if self.closed or not label or len(self.names) == MAX_CLASSES:
-                self.classes.label(label)
-            self.labels[label] = len(self.names)
-            self.names.append(label)
+            self.labels[label] = self._new_label(label)
         self.rows[id] += start, end, self.labels[label], number(score, 'score')
+
+    def _new_label(self, label: str) -> int:
+        if folded(label) in self.spellings:
+            return self.spellings[folded(label)]
+        if self.closed or not label or len(self.names) == MAX_CLASSES:
+            return self.classes.label(label)
+        self.names.append(label)
+        return len(self.names) - 1
 
     def build(self) -> Detections:
         tables = {id: np.reshape(rows, (-1, 4)) for id, rows in self.rows.items()}

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -106,6 +107,7 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r'(?m)^.*$', text))
 
 
+@lru_cache(4096)
 def _plain(heading: str) -> str:
     """`Start time (s)` becomes `starttime`. Other units stay, and match nothing."""
     return re.sub(r'[\W_]', '', _UNIT.sub('', heading[:100].casefold()))
@@ -156,6 +158,7 @@ def _text(cell: str) -> str:
     return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
 
 
+@lru_cache(4096)
 def video_id(name: str) -> str:
     """The id of a video that may be named as a file, with or without its folder."""
     stem, dot, suffix = name.rpartition('.')

@@ -57,6 +57,7 @@ def draw_precision_recall(report: Report) -> np.ndarray:
         title += f', the {len(labels)} commonest classes'
     axes.set_title(title, loc='left', x=0.008, y=1, pad=12, size=11, color=figures.INK)
     if report.tious:
-        names = (f'tIoU {tiou:g}' for tiou in report.tious)
+        names = [f'{tiou:g}' for tiou in report.tious]
+        names[0] = f'tIoU {names[0]}'
         figures.add_legend(axes, dict(zip(names, colours)))
     return figures.to_image(figure)

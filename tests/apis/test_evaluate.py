@@ -142,11 +142,11 @@ def test_which_videos_are_scored(truth, names, options, scored, expected, note):
 
 
 def test_a_label_that_no_annotation_has_is_named(truth):
-    path = detections(truth, 'bc', classes=['cut', 'Mix'])
+    path = detections(truth, 'bc', classes=['Cut ', 'stir'])
     result = evaluate('activitynet', truth, path)
-    assert (result.report.mean_ap, result.report.absent) == (0.5, ['Mix'])
-    assert "'Mix'" in result.notes[-1]
-    with pytest.raises(InputError, match="'Mix' is not in the class list"):
+    assert (result.report.mean_ap, result.report.absent) == (0.5, ['stir'])
+    assert "'stir'" in result.notes[-1]
+    with pytest.raises(InputError, match="'stir' is not in the class list"):
         evaluate('activitynet', truth, path, classes=CLASSES)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from mmsuperevents.errors import InputError
@@ -15,6 +16,12 @@ from ..reading import MAX_CLASSES, PathLike, fault, listed, read_text, shown
 
 # THUMOS14's name for spans that are neither action nor background.
 AMBIGUOUS = 'Ambiguous'
+
+
+@lru_cache(4096)
+def folded(label: str) -> str:
+    """The same for spellings that differ in letter case, spaces or Unicode form."""
+    return ' '.join(unicodedata.normalize('NFC', label).casefold().split())
 
 
 @dataclass(frozen=True)

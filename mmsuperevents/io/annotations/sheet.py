@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from mmsuperevents.structures import AnnotationSet
 
 from ..reading import fault, read_text, shown
 from ..table import TimeReader, read_table, video_id
-from .classes import ClassList
+from .classes import ClassList, folded
 from .collector import Collector, Draft
 from .flaws import RECASED
 
@@ -23,7 +22,7 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
     # The usual spelling of a label stands for all the others.
     usual = Counter(row['label'] for _, row in table.rows).most_common()
     names = [*(classes.names if classes else ()), *(name for name, _ in usual)]
-    labels = {_folded(name): name for name in reversed(names)}
+    labels = {folded(name): name for name in reversed(names)}
     subsets: dict[str, str] = {}
     files: dict[str, str] = {}
     first_lines: dict[str, int] = {}
@@ -36,7 +35,7 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
                 start, end = time(row['start'], 'start'), time(row['end'], 'end')
                 label = row['label']
                 if not (classes and label in classes.lookup):
-                    label = labels[_folded(label)]
+                    label = labels[folded(label)]
                 if label != row['label']:
                     collector.flaws[RECASED] += 1
                 collector.segment(video, label, start, end)
@@ -47,10 +46,6 @@ def read_sheet(path: Path, classes: ClassList | None = None) -> AnnotationSet:
     for flaw, line in first_lines.items():
         collector.flaws[f'{flaw} (first on line {line})'] = collector.flaws.pop(flaw)
     return collector.build()
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize('NFC', label).casefold()
 
 
 def _video(collector: Collector, name: str, files: dict[str, str]) -> Draft:

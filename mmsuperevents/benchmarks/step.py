@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 import mmsuperevents.register  # noqa: F401
 
 # isort: split
+import torch
 from mmaction.registry import MODELS
 from mmaction.structures import ActionDataSample
 from torch import nn
 from torch.nn import functional as F
 
 from mmsuperevents.engine.allocator import reusing_memory
+from mmsuperevents.models.heads.base import BaseTemporalHead
 from mmsuperevents.models.targets import step_targets
 from mmsuperevents.structures import Packed
 
@@ -25,13 +27,13 @@ SUPER_EVENTS = dict(
 )
 
 
-def head_step(head: nn.Module, batches: list[Batch]) -> Callable[[], None]:
+def head_step(head: BaseTemporalHead, batches: list[Batch]) -> Callable[[], None]:
     """Forward, targets, loss and backward, on each batch."""
 
     def step() -> None:
         for batch in batches:
             head.zero_grad()
-            sum(head.forward_loss(*batch).values()).backward()  # type: ignore[operator]
+            torch.autograd.backward(list(head.forward_loss(*batch).values()))
 
     return step
 

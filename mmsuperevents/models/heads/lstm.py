@@ -26,6 +26,8 @@ class _Direction(nn.Module):
     def _orient(self, values: Tensor) -> Tensor:
         return values.flip(0) if self.reverse else values
 
+    # Many processors have no LSTM kernel for half precision.
+    @torch.autocast('cpu', enabled=False)
     def forward(self, x: Packed) -> Tensor:
         if x.batch_size == 1:
             parts, state = [], None
@@ -36,7 +38,7 @@ class _Direction(nn.Module):
             return self._orient(torch.cat(parts))
         # Padding after the last step changes nothing before it. Videos within a
         # factor of two in length share a call, which bounds the padding.
-        videos = list(x.unbind())
+        videos = [video.float() for video in x.unbind()]
         groups: dict[int, list[int]] = {}
         for i, length in enumerate(x.lengths):
             groups.setdefault((max(x.lengths) // length).bit_length(), []).append(i)

@@ -172,3 +172,9 @@ Models:
   - Name: superevents-relative_i3d_1xb32-5k_multithumos-two-stream
     Config: configs/super_events/superevents-relative_i3d_1xb32-5k_multithumos-two-stream.py
     In Collection: Super-events
+  - Name: baseline_pixels_1xb8-1k_demo
+    Config: configs/super_events/baseline_pixels_1xb8-1k_demo.py
+    In Collection: Super-events
+  - Name: superevents_pixels_1xb8-1k_demo
+    Config: configs/super_events/superevents_pixels_1xb8-1k_demo.py
+    In Collection: Super-events

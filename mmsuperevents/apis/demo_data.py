@@ -15,6 +15,7 @@ from mmsuperevents.io.atomic import atomic_write
 from mmsuperevents.io.video import write_video
 
 FPS, WIDTH, HEIGHT = 8, 128, 96
+TRAINING = 32
 # For each game: its opening, and what the red and the green ball mean in it.
 GAMES = (('net goes up', 'serve', 'volley'), ('flag goes up', 'kick', 'header'))
 COLOURS = {
@@ -69,7 +70,7 @@ def _frames(
 
 
 def make_demo_videos(
-    folder: str | Path, training: int = 32, testing: int = 12, seed: int = 0
+    folder: str | Path, training: int = TRAINING, testing: int = 12, seed: int = 0
 ) -> Path:
     """Write `videos/*.mp4` and `annotations.csv` in `folder`; return the CSV's path."""
     rng = np.random.default_rng(seed)

@@ -46,7 +46,9 @@ def _write_panning_video(path: Path, frames: int, height: int) -> None:
     import cv2
 
     width = height * 16 // 9
-    texture = np.random.default_rng(0).integers(0, 256, (height // 16, width // 10, 3), np.uint8)
+    texture = np.random.default_rng(0).integers(
+        0, 256, (height // 16, width // 10, 3), np.uint8
+    )
     scene = cv2.resize(texture, (width + 2 * frames, height))
     write_video(path, (scene[:, 2 * n : 2 * n + width] for n in range(frames)), 25)
 

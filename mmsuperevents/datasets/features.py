@@ -63,7 +63,7 @@ class TemporalFeatureDataset(BaseTemporalDataset):
         self._opened: list[VideoAnnotation] = []
         super().__init__(ann_file, **kwargs)
         mapped = sum(values is None for values in self._cache)
-        if mapped and not self.test_mode:
+        if mapped and cache_gb is None and not self.test_mode:
             print_log(
                 f'{mapped:,} videos do not fit in memory: read from disk', 'current'
             )

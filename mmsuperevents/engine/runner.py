@@ -16,6 +16,7 @@ from torch import nn
 
 from mmsuperevents.compat.amp import CpuAmpOptimWrapper
 from mmsuperevents.compat.checkpoints import load_checkpoint
+from mmsuperevents.compat.console import quiet_console
 from mmsuperevents.compat.distributed import start_cpu_group, wrap_for_cpu
 from mmsuperevents.datasets.base import BaseTemporalDataset
 from mmsuperevents.errors import InputError
@@ -51,6 +52,11 @@ class SuperEventsRunner(Runner):
     def localizer(self) -> Any:
         """The model, without its distributed wrapper."""
         return self.model.module if is_model_wrapper(self.model) else self.model
+
+    def build_logger(self, *args: Any, **kwargs: Any) -> Any:
+        logger = super().build_logger(*args, **kwargs)
+        quiet_console(logger)
+        return logger
 
     def setup_env(self, env_cfg: dict) -> None:
         if self.distributed and get_device() == 'cpu':

@@ -22,7 +22,9 @@ def test_validation_and_test_reach_tensorboard(tmp_path):
         'model': dict(in_channels=4, num_classes=2),
         'train_cfg.max_iters': 2,
         'custom_hooks': [dict(type='ScoreReportHook')],
-        'visualizer': dict(type='Visualizer', vis_backends=[dict(type='TensorboardVisBackend')]),
+        'visualizer': dict(
+            type='Visualizer', vis_backends=[dict(type='TensorboardVisBackend')]
+        ),
     }
     config = 'configs/super_events/superevents_cnn_1xb8-1k_50salads.py'
     validation = {
@@ -31,21 +33,36 @@ def test_validation_and_test_reach_tensorboard(tmp_path):
         'val_cfg': dict(type='ValLoop'),
         'default_hooks.checkpoint': dict(save_best='frame_mAP', rule='greater'),
     }
-    runner = run_config(load_config(config, {**options, **validation, 'work_dir': str(tmp_path / 'run')}))
+    runner = run_config(
+        load_config(
+            config, {**options, **validation, 'work_dir': str(tmp_path / 'run')}
+        )
+    )
     assert (tmp_path / 'run/best_frame_mAP_iter_2.pth').is_file()
     events = EventAccumulator(f'{runner.log_dir}/vis_data').Reload()
     assert set(events.Tags()['images']) == {
-        'val_frame_curves', 'val_filters', 'test_frame_curves', 'test_activitynet_curves', 'test_filters'
+        'val_frame_curves',
+        'val_filters',
+        'test_frame_curves',
+        'test_activitynet_curves',
+        'test_filters',
     }
     scalars = [events.Scalars(f'test_frame_AP/{name}')[0] for name in ('cut', '$mix$')]
     assert [scalar.step for scalar in scalars] == [2, 2]
-    assert np.mean([s.value for s in scalars]) == pytest.approx(runner.metrics['frame_mAP'])
+    assert np.mean([s.value for s in scalars]) == pytest.approx(
+        runner.metrics['frame_mAP']
+    )
 
     # A test alone must not need the training videos.
     (tmp_path / 'a.npy').unlink()
-    options.update(load_from=str(tmp_path / 'run/iter_2.pth'), work_dir=str(tmp_path / 'test'))
+    options.update(
+        load_from=str(tmp_path / 'run/iter_2.pth'), work_dir=str(tmp_path / 'test')
+    )
     runner = run_config(load_config(config, options), train=False)
-    assert 'test_filters' in EventAccumulator(f'{runner.log_dir}/vis_data').Reload().Tags()['images']
+    assert (
+        'test_filters'
+        in EventAccumulator(f'{runner.log_dir}/vis_data').Reload().Tags()['images']
+    )
 
 
 def test_a_higher_precision_is_drawn_higher():

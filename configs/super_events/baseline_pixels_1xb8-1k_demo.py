@@ -1,0 +1,3 @@
+_base_ = ['superevents_pixels_1xb8-1k_demo.py']
+
+model = dict(head=dict(context=None))

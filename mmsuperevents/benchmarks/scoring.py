@@ -17,14 +17,14 @@ from mmsuperevents.structures import AnnotationSet, Segments, TimeGrid, VideoAnn
 
 from .step import SUPER_EVENTS, head_step
 from .timing import Options, median_seconds, print_table
-from .workloads import WORKLOADS, draw_videos, make_batch
+from .workloads import WORKLOADS, draw_videos, make_batch, make_video
 
 TIOUS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 def run(options: Options) -> None:
     rng = np.random.default_rng(0)
-    source = 'real' if options.data else 'made-up'
+    source = 'real' if options.data and not options.quick else 'made-up'
     print(f'Made-up predictions for {source} annotations.\n')
     jobs = _frames, _segments, _reading
     print_table(
@@ -43,26 +43,16 @@ def _row(job: str, baseline: str, ours: float, theirs: float) -> tuple[str, ...]
     )
 
 
-def _annotations(
-    options: Options,
-    rng: np.random.Generator,
-    path: str,
-    videos: int,
-    seconds: float,
-    classes: int,
-    segments: int,
-    length: float,
+def _test_set(
+    options: Options, name: str, path: str, count: int, seconds: float
 ) -> AnnotationSet:
     """The real annotations at `path`, or else made-up ones of the same size."""
     if options.data and not options.quick:
         return read_annotations(Path(options.data, path), clip=False)
-    made = []
-    for index in range(8 if options.quick else videos):
-        starts = rng.uniform(0, seconds - length, segments)
-        bounds = np.c_[starts, starts + rng.uniform(0.1, 2 * length, segments)].round(1)
-        labels = rng.integers(classes, size=segments)
-        made.append(VideoAnnotation(f'{index:05}', seconds, Segments(bounds, labels)))
-    return AnnotationSet(tuple(f'c{label:03}' for label in range(classes)), made)
+    like = WORKLOADS[name]
+    indices = range(8 if options.quick else count)
+    videos = [make_video(f'{i:05}', seconds, like, i) for i in indices]
+    return AnnotationSet(tuple(map(str, range(like.classes))), videos)
 
 
 def _agree(ours: Any, theirs: Any) -> None:
@@ -77,9 +67,7 @@ def _frames(
     except ImportError:
         raise InputError('This benchmark needs: pip install scikit-learn') from None
 
-    truth = _annotations(
-        options, rng, 'charades/Charades_v1_test.csv', 1863, 30, 157, 9, 13
-    )
+    truth = _test_set(options, 'Charades', 'charades/Charades_v1_test.csv', 1863, 30)
     # As many steps as make 168,000 of the Charades test set.
     rate = 168_000 / 1863 / np.mean([video.duration or 0 for video in truth.videos])
     grids, targets, scores = [], [], []
@@ -135,7 +123,7 @@ def _segments(
         compute_average_precision_detection,
     )
 
-    truth = _annotations(options, rng, 'thumos14/test', 213, 213, 20, 16, 4)
+    truth = _test_set(options, 'THUMOS14', 'thumos14/test', 213, 220)
     found = {v.id: _detections(rng, v, len(truth.classes)) for v in truth.videos}
 
     def records(videos: dict[str, Segments], label: int) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ def average_precision(precisions: np.ndarray, positives: int) -> float:
 
 def precisions_at(ranks: np.ndarray) -> np.ndarray:
     """The precision at hits with these rising ranks, counted from 1."""
-    return np.arange(1, len(ranks) + 1) / ranks
+    return np.arange(1.0, len(ranks) + 1) / ranks
 
 
 def interpolate(precisions: np.ndarray) -> np.ndarray:

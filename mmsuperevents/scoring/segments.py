@@ -105,7 +105,11 @@ def _activitynet_ranks(
     tious: Sequence[float],
 ) -> list[list[np.ndarray]]:
     """Each detection, best first, takes the free truth that it overlaps most."""
-    order = np.lexsort((-truth, -iou, found))
+    order = found.argsort()
+    # Few detections have a choice, and only those need the slower sort.
+    choosing = np.flatnonzero(np.bincount(found)[found[order]] > 1)
+    some = order[choosing]
+    order[choosing] = some[np.lexsort((-truth[some], -iou[some], found[some]))]
     found, truth, iou = found[order], truth[order], iou[order]
     ranks = []
     for tiou in tious:

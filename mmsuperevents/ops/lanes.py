@@ -103,6 +103,17 @@ def if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES, _LANES), generate
 
 
+@intrinsic
+def greater_bits(typing: Any, a: Any, b: Any) -> Any:
+    """An integer whose bit `i` says whether `a > b` in lane `i`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered('>', *args), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_LANES, _LANES), generate
+
+
 @njit(inline='always')
 def spread(value: float) -> Any:
     """The same value in every lane."""

@@ -14,6 +14,7 @@ from mmsuperevents.structures import Packed
 
 from . import max_sums_cpu, max_sums_torch
 from .max_sums_query import MASKED, Query, make_query
+from .packed import to_device
 from .threads import map_shares
 
 # The steps and pairs that the device backend takes at once, at about 200 bytes each.
@@ -149,7 +150,7 @@ def _search_device(
     batch = (lengths[used] + query.k**2).cumsum() // _DEVICE_BATCH
     for share in np.split(used, np.flatnonzero(np.diff(batch)) + 1):
         if len(share):
-            index = max_sums_torch.to_device(share, rows.device)
+            index = to_device(share, rows.device)
             found = max_sums_torch.search(rows, jobs[share], query)
             values[index], windows[index] = found
     return values, windows

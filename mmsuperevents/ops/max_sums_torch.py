@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .max_sums_query import LONGEST, MASKED, Query
+from .packed import to_device
 
 # A GPU scans a row with one block of threads, so a long one is folded to this width.
 _SCAN_WIDTH = 1024
@@ -83,14 +84,6 @@ def search(scores: Tensor, jobs: np.ndarray, query: Query) -> tuple[Tensor, Tens
     found = values > query.min_score
     windows = torch.where(found.unsqueeze(2), windows + shift[:, None, None], -1)
     return torch.where(found, values, -math.inf), windows
-
-
-def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """Send an array without waiting for the device's queue to drain."""
-    tensor = torch.from_numpy(array)
-    if device.type == 'cuda':
-        tensor = tensor.pin_memory()
-    return tensor.to(device, non_blocking=True)
 
 
 def _running_max(keys: Tensor) -> Tensor:

@@ -1,0 +1,73 @@
+"""The default decoder of start, middle and end scores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmaction.registry import MODELS
+from scipy.special import expit
+from torch import Tensor
+
+from mmsuperevents.ops.max_sums_distinct import distinct_windows
+from mmsuperevents.ops.threads import map_shares
+from mmsuperevents.structures import Segments, TimeGrid
+
+from .windows import BaseWindowDecoder
+
+# The mean and deviation of a long video's scores are taken from about this many steps.
+_SAMPLED_STEPS = 8192
+# Four levels cost what one does: they share a vector register.
+_LEVELS = ((-0.2, 1), (0.1, 1), (0.4, 2), (0.7, 4))
+
+
+@MODELS.register_module()
+class DistinctWindowDecoder(BaseWindowDecoder):
+    """Distinct instances of any length from the whole video, in linear time.
+
+    At each level it finds the set of disjoint windows with the largest total score.
+    Windows are ranked by their middle scores and by how far those exceed their sides'.
+
+    Hinge losses fix no scale, so the unit is the standard deviation of the video's
+    middle scores.
+
+    Args:
+        levels: Pairs of a leniency and a cost. The leniency moves the border between
+            action and background from zero (0) down to the video's mean score (1), or
+            by one unit if that is further. The cost, paid for each window, bridges
+            gaps and drops flickers.
+        **kwargs: As `BaseWindowDecoder`.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        levels: Sequence[tuple[float, float]] = _LEVELS,
+        nms: str = 'soft',
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(num_classes, nms, **kwargs)
+        self.levels = np.array(levels, np.float64).reshape(-1, 2)
+
+    def detect(self, scores: Tensor, grid: TimeGrid) -> Segments:
+        values = scores.contiguous().numpy()
+        sample = values[:: max(1, len(values) // _SAMPLED_STEPS)]
+        roles = np.moveaxis(sample, 2, 0).reshape(values.shape[2], -1)
+        mean, deviation = np.broadcast_to([roles.mean(1), roles.std(1)], (2, 3))
+        # Starts and ends that outweigh the middles would cut every action into pieces.
+        factor = 1 / np.maximum(deviation, max(deviation[1], 1e-6))
+        # The kernel's zero is the video's mean, and the model's own zero is above it.
+        zero = -float(mean[1] * factor[1])
+        affine = np.array([factor, -mean * factor], np.float64) * self.weights
+        levels = self.levels * [max(zero, 1), 1] - [zero * self.weights[1], 0]
+
+        def detect_classes(share: slice) -> Segments:
+            found = distinct_windows(values, share.start, share.stop, affine, levels)
+            labels, bounds = found[:, 0].astype(np.int64), found[:, 1:3]
+            inside, side = found[:, 3] - zero, found[:, 4] - zero
+            confidence = expit(inside - side / 4 - 1)
+            if self.use_prior:
+                seconds = (bounds[:, 1] - bounds[:, 0]) * grid.step
+                confidence *= self.prior.long_enough(seconds, labels)
+            return self.suppress(bounds, labels, confidence)
+
+        return self.merge(map_shares(detect_classes, values.shape[1], values.size))

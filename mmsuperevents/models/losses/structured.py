@@ -1,0 +1,164 @@
+"""The structured hinge losses of Yuan et al. (2017), for untrimmed videos."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from mmaction.registry import MODELS
+from mmaction.structures import ActionDataSample
+from torch import Tensor, nn
+
+from mmsuperevents.errors import InputError
+from mmsuperevents.models.targets import IGNORED, instances, shared_count, step_targets
+from mmsuperevents.ops.max_sums import search_jobs, window_scores
+from mmsuperevents.ops.max_sums_query import make_query
+from mmsuperevents.ops.packed import to_device
+from mmsuperevents.structures import Packed
+
+
+@MODELS.register_module()
+class StructuredWindowLoss(nn.Module):
+    """Makes every true window outscore the windows that could be taken for it.
+
+    Returns three terms, in steps:
+
+    - `loss_loc` (equation 3): the most violating window of the instance's own class,
+      between that class's previous and next instances.
+    - `loss_rival` (equation 4): the best window of each other class in the video, in
+      steps that do not show that class.
+    - `loss_background` (not in the paper): "no window", which scores zero, must beat
+      each class's false windows by their length, and lose to each true one by 1. It
+      trains background videos, and makes zero the border between action and
+      background, which the other two leave open.
+
+    Args:
+        cls_weight: The paper's λ, on `loss_rival`.
+        background_weight: On `loss_background`; 0 leaves the paper's loss.
+        hardest: Take the hardest other class and not the mean over them.
+        balanced: Search with sums of middle scores, but train on their means.
+        jitter: The true start is drawn from this share at the head of the instance,
+            and the end from its tail.
+        weights: Of the start, middle and end scores.
+    """
+
+    def __init__(
+        self,
+        cls_weight: float = 0.5,
+        background_weight: float = 1.0,
+        hardest: bool = False,
+        balanced: bool = True,
+        jitter: float = 0.1,
+        weights: tuple[float, float, float] = (1.0, 1.0, 1.0),
+    ) -> None:
+        super().__init__()
+        if not 0 <= jitter < 0.5:
+            raise InputError(f'jitter is {jitter}. Give a share from 0 to under 0.5.')
+        self.cls_weight, self.background_weight = cls_weight, background_weight
+        self.hardest, self.balanced, self.jitter = hardest, balanced, jitter
+        self.weights = make_query(1, weights=weights).weights
+
+    def forward(
+        self, logits: Packed, samples: Sequence[ActionDataSample]
+    ) -> dict[str, Tensor]:
+        """`logits` are `[sum of T, C, 3]`, or one score for all three: `[sum of T, C]`."""
+        scores = torch.atleast_3d(logits.values.float())
+        classes, videos = scores.shape[1], logits.batch_size
+        truth = _true_windows(samples, np.array(logits.offsets))
+        video, label, first, stop, _, _, alone = truth
+        slack = torch.rand(2, len(label)).numpy() * self.jitter * (stop - first)
+        start, end = first + slack[0].astype(int), stop - 1 - slack[1].astype(int)
+        found = self._search(scores.detach(), samples, logits.offsets, truth)
+
+        # One copy to the device, and one pass over the scores, for all windows.
+        count, every_class = len(label), np.tile(np.arange(classes), 2 * videos)
+        table = [video, first, stop, alone, start, end, label, label, every_class]
+        sent = to_device(np.concatenate([[count, videos], *table]), scores.device)
+        video, first, stop, alone, start, end = sent[2 : 2 + 6 * count].view(6, count)
+        rows = sent[2 + 6 * count :]
+        starts, ends = torch.cat([start, found[:, 0]]), torch.cat([end, found[:, 1]])
+        sizes = [count, count, videos * classes, videos * classes]
+        true, near, rival, false = self._score(scores, rows, starts, ends).split(sizes)
+        _, near_length, _, false_length = (ends - starts + 1).split(sizes)
+        _, has_near, has_rival, has_false = (starts >= 0).split(sizes)
+
+        length = stop - first
+        shared = (found[:count, 1] + 1).minimum(stop) - found[:count, 0].maximum(first)
+        delta = length + near_length - 2 * shared.clamp(min=0)
+        loc = (delta + near - true).relu() * (has_near * alone)
+
+        others = torch.arange(classes, device=rows.device) != rows[:count, None]
+        others &= has_rival.view(videos, classes)[video]
+        cls = (rival.view(videos, classes)[video] + (length - true)[:, None]).relu()
+        cls = cls * others
+        cls = cls.amax(1) if self.hardest else cls.sum(1) / max(classes - 1, 1)
+
+        instance_count, video_count = shared_count(sent[:2].float())
+        background = ((false_length + false).relu() * has_false).sum() / classes
+        background = background / video_count + (1 - true).relu().sum() / instance_count
+        return dict(
+            loss_loc=loc.sum().float() / instance_count,
+            loss_rival=cls.sum().float() * self.cls_weight / instance_count,
+            loss_background=background.float() * self.background_weight,
+        )
+
+    def _search(
+        self,
+        scores: Tensor,
+        samples: Sequence[ActionDataSample],
+        offsets: Sequence[int],
+        truth: np.ndarray,
+    ) -> Tensor:
+        """Each instance's nearest window, then each video and class's best false
+        window, plain and loss-augmented: `[N + 2 * B * C, 2]`.
+        """
+        classes = scores.shape[1]
+        labels, valid = step_targets(samples, classes, scores.device)
+        # A diverged model must give a NaN loss, which the loop reports, not an error here.
+        scores = scores.nan_to_num(0, 0).expand(-1, -1, 3)
+        if self.weights != (1, 1, 1):
+            scores = scores * to_device(np.float32(self.weights), scores.device)
+        # Δ adds 1 for each step outside the truth and takes 1 off for each inside.
+        barred = (valid * (1 - labels)).log()
+        shifts = torch.cat([valid.log() + (1 - 2 * labels), barred, barred + 1], 1)
+        shifted = scores.unsqueeze(1) + shifts.view(-1, 3, classes, 1)
+
+        _, label, _, _, low, high, _ = truth
+        whole = np.empty((2, len(samples), classes, 3), np.int64)
+        whole[..., 0] = np.arange(classes, 3 * classes).reshape(2, 1, classes)
+        whole[..., 1:] = np.column_stack([offsets[:-1], offsets[1:]])[:, None]
+        jobs = np.vstack([np.column_stack([label, low, high]), whole.reshape(-1, 3)])
+        rows = shifted.flatten(1, 2).transpose(0, 1)
+        return search_jobs(rows, jobs, make_query(1, min_length=1))[1][:, 0]
+
+    def _score(self, scores: Tensor, rows: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        shared = scores.shape[2] == 1
+        roles = scores.expand(-1, -1, 3).transpose(0, 1)
+        balanced = self.balanced and not shared
+        values = window_scores(roles, rows, starts, ends, self.weights, balanced)
+        # With no start and end of its own, a balanced window is the mean of its steps.
+        return values / (ends - starts + 1) if self.balanced and shared else values
+
+
+def _true_windows(samples: Sequence[ActionDataSample], offsets: np.ndarray) -> np.ndarray:
+    """Seven rows with a column per instance, in packed steps.
+
+    They are the video, the label, the half-open instance, the half-open range around
+    it that no other instance of its class reaches into, and whether it is alone: with
+    no other instance of its class wholly inside it.
+    """
+    table = instances(samples)
+    video, first, stop, label = table[table[:, 3] != IGNORED].T
+    # Laying the classes end to end makes neighbours in one order neighbours in time.
+    shift = offsets[video] + label * offsets[-1]
+    order = np.lexsort((-stop, first + shift))
+    video, label, shift = video[order], label[order], shift[order]
+    first, stop = first[order] + shift, stop[order] + shift
+    far = np.iinfo(np.int64).max
+    before = np.maximum.accumulate(np.append(0, stop))[:-1]
+    after = np.append(first, far)[1:]
+    low = before.clip(shift, first)
+    high = after.clip(stop, shift + np.diff(offsets)[video])
+    high = np.where(before > stop, stop, high)
+    alone = np.minimum.accumulate(np.append(stop, far)[::-1])[::-1][1:] > stop
+    steps = np.stack([first, stop, low, high]) - label * offsets[-1]
+    return np.vstack([video, label, steps, alone])

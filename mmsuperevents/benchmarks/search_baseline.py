@@ -34,3 +34,15 @@ def algorithm_1(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
                 j -= 1
             unfinished[j], opened[j] = start, t
     return best, np.stack((starts, ends), 1)
+
+
+@njit(cache=True)
+def algorithm_1_on_ranges(
+    scores: np.ndarray, ranges: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`algorithm_1` on each range of steps, with no Python between them."""
+    best, windows = np.empty((len(ranges), k)), np.empty((len(ranges), k, 2), np.int64)
+    for i, (first, stop) in enumerate(ranges):
+        best[i], windows[i] = algorithm_1(scores[first:stop], k)
+        windows[i] += first
+    return best, windows

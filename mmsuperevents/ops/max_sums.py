@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -180,13 +180,42 @@ def window_scores(
         weights: What start, middle and end scores are multiplied by.
         balanced: Count the mean of the middle scores and not their sum.
     """
-    middles = rows[..., 1]
-    middles = middles.masked_fill(middles <= MASKED, 0)
-    totals = F.pad(middles.cumsum(1, dtype=torch.float64), (1, 0))
-    middle = totals[index, torch.maximum(ends, starts + 1)] - totals[index, starts + 1]
+    index, starts, ends = torch.broadcast_tensors(index, starts, ends)
+    found, between = (starts >= 0).double(), (ends - starts - 1).clamp(min=0)
+    edge = torch.where(ends > starts, found, found / 2)
+    middle = (between > 0) * found
     if balanced:
-        middle = middle / (ends - starts - 1).clamp(min=1)
-    edges = weights[0] * rows[index, starts, 0].double()
-    edges = edges + weights[2] * rows[index, ends, 2].double()
-    score = torch.where(ends > starts, edges, edges / 2) + weights[1] * middle
-    return torch.where(starts >= 0, score, 0)
+        middle = middle / between.clamp(min=1)
+    factors = torch.stack([weights[0] * edge, weights[1] * middle, weights[2] * edge])
+    places = torch.stack([starts, starts + between, ends]).clamp(min=0)
+    return _WindowScores.apply(rows, index, places, factors)
+
+
+class _WindowScores(torch.autograd.Function):
+    """Autograd alone would make a dozen passes over the scores for these few numbers."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, rows: Tensor, index: Tensor, places: Tensor, factors: Tensor
+    ) -> Tensor:
+        ctx.save_for_backward(rows, index, places, factors)
+        start, last_middle, end = places
+        totals = rows.new_empty(rows.shape[:2], dtype=torch.float64).copy_(rows[..., 1])
+        F.threshold_(totals, MASKED, 0).cumsum_(1)
+        middle = totals[index, last_middle] - totals[index, start]
+        parts = torch.stack([rows[index, start, 0], middle, rows[index, end, 2]])
+        return torch.where(factors != 0, parts * factors, 0).sum(0)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        rows, index, (start, last_middle, end), factors = ctx.saved_tensors
+        to_start, to_middle, to_end = factors * gradient
+        # The middles' gradient steps up after each start and down after each last middle.
+        changes = rows.new_zeros(rows.shape[:2], dtype=torch.float64)
+        changes.index_put_((index, start), to_middle, accumulate=True)
+        changes.index_put_((index, last_middle), -to_middle, accumulate=True)
+        result = torch.zeros_like(rows)
+        result[:, 1:, 1] = changes.cumsum_(1)[:, :-1]
+        for role, steps, part in (0, start, to_start), (2, end, to_end):
+            result[..., role].index_put_((index, steps), part.to(rows), accumulate=True)
+        return result, None, None, None

@@ -267,26 +267,30 @@ def _queue_ends(
     w_start, w_middle, w_end = query.weights
     keys, items, openings = scratch.keys, scratch.items, scratch.openings
     total, barrier = summary[block, _SUM], int(summary[block, _BARRIER])
-    best = -1
+    best, floor = -1, query.min_score
     for end in range(block * _BLOCK, min((block + 1) * _BLOCK, len(steps))):
         low = max(barrier, end - query.max_length + 1)
         high = end - max(query.min_length, 2) + 1
         if low <= high:
-            if best < low:
+            if best < low < high:
                 best = _best_start(steps, query, summary, scratch, leaves, low, high)
             else:
+                best = max(best, low)
                 if not scratch.has_openings[high // _BLOCK]:
                     _fill_openings(steps, query, summary, scratch, high // _BLOCK)
                 best = high if openings[high] > openings[best] else best
         if steps[end, 2] > MASKED:
             scratch.closings[end] = closing = w_end * steps[end, 2] + total
             value = openings[best] + closing if low <= high else -np.inf
-            if value > query.min_score:
+            if value > floor:
                 size = _push(keys, items, size, value, best, end, low, high)
+                # If one window is wanted, a later end must do better to matter.
+                floor = value if query.k == 1 else floor
             if query.min_length == 1 and steps[end, 0] > MASKED:
                 value = (w_start * steps[end, 0] + w_end * steps[end, 2]) / 2
-                if value > query.min_score:
+                if value > floor:
                     size = _push(keys, items, size, value, end, end, end, end)
+                    floor = value if query.k == 1 else floor
         if steps[end, 1] > MASKED:
             total += w_middle * steps[end, 1]
         else:

@@ -5,6 +5,7 @@ the cost grows with the number of candidates and not with its square.
 """
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -12,6 +13,15 @@ from numpy.typing import ArrayLike
 
 # Spans per leaf of the tree. A short scan is cheaper than three more levels.
 _LEAF = 8
+
+
+class _Spans(NamedTuple):
+    """Copies in order of class and start, their old indices, and where classes begin."""
+
+    bounds: np.ndarray
+    scores: np.ndarray
+    indices: np.ndarray
+    edges: np.ndarray
 
 
 def nms(
@@ -30,12 +40,9 @@ def nms(
     """
     if not 0 <= iou <= 1:
         raise ValueError(f'iou must be from 0 to 1, not {iou}')
-    bounds, scores, groups = _by_class(bounds, scores, labels)
-    kept = np.zeros(len(scores), bool)
-    for group in groups:
-        kept[group] = _hard(bounds[group], best_first(scores[group], group), float(iou))
-    indices = np.flatnonzero(kept)
-    return indices[best_first(scores[indices], indices)]
+    spans = _arrange(bounds, scores, labels)
+    order = best_first(spans.scores, spans.indices)
+    return spans.indices[_hard(spans, order, float(iou))]
 
 
 def soft_nms(
@@ -55,15 +62,11 @@ def soft_nms(
     """
     if not (sigma > 0 and min_score >= 0):
         raise ValueError(f'need sigma > 0 and min_score >= 0, not {sigma}, {min_score}')
-    bounds, scores, groups = _by_class(bounds, scores, labels)
-    decayed = np.empty_like(scores)
-    for group in groups:
-        decayed[group] = _soft(
-            bounds[group], scores[group], group, float(sigma), float(min_score)
-        )
-    indices = np.flatnonzero(decayed >= min_score)
-    indices = indices[best_first(decayed[indices], indices)]
-    return indices, decayed[indices]
+    spans = _arrange(bounds, scores, labels)
+    _decay(spans, float(sigma), float(min_score))
+    kept = np.flatnonzero(spans.scores >= min_score)
+    kept = kept[best_first(spans.scores[kept], spans.indices[kept])]
+    return spans.indices[kept], spans.scores[kept]
 
 
 def best_first(scores: np.ndarray, ties: np.ndarray) -> np.ndarray:
@@ -85,10 +88,7 @@ def _order_ties(order: np.ndarray, scores: np.ndarray, ties: np.ndarray) -> None
             first = stop
 
 
-def _by_class(
-    bounds: ArrayLike, scores: ArrayLike, labels: ArrayLike
-) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """Checked bounds and scores, and each class's indices in order of start."""
+def _arrange(bounds: ArrayLike, scores: ArrayLike, labels: ArrayLike) -> _Spans:
     bounds = np.asarray(bounds, np.float64).reshape(-1, 2)
     scores, labels = np.asarray(scores, np.float64), np.asarray(labels)
     if not scores.shape == labels.shape == (len(bounds),):
@@ -97,9 +97,14 @@ def _by_class(
         )
     if not (np.isfinite(bounds).all() and np.isfinite(scores).all()):
         raise ValueError('the bounds or scores hold NaN or infinity')
-    order = np.argsort(labels, kind='stable')
-    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    return bounds, scores, [group[np.argsort(bounds[group, 0])] for group in groups]
+    order = np.argsort(bounds[:, 0])
+    labels = (labels - labels.min(initial=0))[order].astype(np.int64)
+    # NumPy sorts small integers in linear time.
+    small = labels.astype(np.min_scalar_type(labels.max(initial=0)))
+    by_class = np.argsort(small, kind='stable')
+    order = order[by_class]
+    edges = np.flatnonzero(np.diff(labels[by_class], prepend=-1, append=-1))
+    return _Spans(bounds.take(order, 0), scores[order], order, edges)
 
 
 @njit(cache=True, nogil=True)
@@ -153,25 +158,38 @@ def _iou(bounds: np.ndarray, i: int, j: int) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _hard(bounds: np.ndarray, order: np.ndarray, iou: float) -> np.ndarray:
-    tree, found = _latest_ends(bounds), np.empty(len(bounds) + 1, np.int64)
-    live, kept = np.ones(len(bounds), np.bool_), np.zeros(len(bounds), np.bool_)
-    for i in order:
-        if live[i]:
-            live[i], kept[i] = False, True
-            for j in found[: _overlapping(bounds, tree, live, i, found)]:
-                live[j] = _iou(bounds, i, j) <= iou
-    return kept
+def _hard(spans: _Spans, order: np.ndarray, iou: float) -> np.ndarray:
+    """Those of `order` that are kept."""
+    edges = spans.edges
+    trees = [_latest_ends(spans.bounds[a:b]) for a, b in zip(edges[:-1], edges[1:])]
+    live, found = np.ones(len(order), np.bool_), np.empty(len(order) + 1, np.int64)
+    kept = np.zeros(len(order), np.bool_)
+    for rank, span in enumerate(order):
+        if live[span]:
+            live[span], kept[rank] = False, True
+            group = np.searchsorted(edges, span, 'right') - 1
+            first, stop = edges[group], edges[group + 1]
+            bounds, alive, i = spans.bounds[first:stop], live[first:stop], span - first
+            for j in found[: _overlapping(bounds, trees[group], alive, i, found)]:
+                alive[j] = _iou(bounds, i, j) <= iou
+    return order[kept]
 
 
 @njit(cache=True, nogil=True)
-def _soft(
+def _decay(spans: _Spans, sigma: float, min_score: float) -> None:
+    for first, stop in zip(spans.edges[:-1], spans.edges[1:]):
+        part = slice(first, stop)
+        _decay_class(spans.bounds[part], spans.scores[part], spans.indices[part], sigma, min_score)
+
+
+@njit(cache=True, nogil=True)
+def _decay_class(
     bounds: np.ndarray,
     scores: np.ndarray,
     ties: np.ndarray,
     sigma: float,
     min_score: float,
-) -> np.ndarray:
+) -> None:
     tree, found = _latest_ends(bounds), np.empty(len(bounds) + 1, np.int64)
     live = scores >= min_score
     queue = [(-scores[i], ties[i], i) for i in np.flatnonzero(live)]
@@ -188,4 +206,3 @@ def _soft(
         for j in found[: _overlapping(bounds, tree, live, i, found)]:
             scores[j] *= np.exp(-(_iou(bounds, i, j) ** 2) / sigma)
             live[j] = scores[j] >= min_score
-    return scores

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from mmsuperevents.errors import InputError
 from mmsuperevents.models.targets import IGNORED, instances, shared_count, step_targets
 from mmsuperevents.ops.max_sums import search_jobs, window_scores
-from mmsuperevents.ops.max_sums_query import make_query
+from mmsuperevents.ops.max_sums_query import MASKED, make_query
 from mmsuperevents.ops.packed import to_device
 from mmsuperevents.structures import Packed
 
@@ -27,7 +27,7 @@ class StructuredWindowLoss(nn.Module):
     - `loss_rival` (equation 4): the best window of each other class in the video, in
       steps that do not show that class.
     - `loss_background` (not in the paper): "no window", which scores zero, must beat
-      each class's false windows by their length, and lose to each true one by 1. It
+      each class's best false window by its length, and lose to each true one by 1. It
       trains background videos, and makes zero the border between action and
       background, which the other two leave open.
 
@@ -70,16 +70,16 @@ class StructuredWindowLoss(nn.Module):
         found = self._search(scores.detach(), samples, logits.offsets, truth)
 
         # One copy to the device, and one pass over the scores, for all windows.
-        count, every_class = len(label), np.tile(np.arange(classes), 2 * videos)
+        count, every_class = len(label), np.tile(np.arange(classes), videos)
         table = [video, first, stop, alone, start, end, label, label, every_class]
         sent = to_device(np.concatenate([[count, videos], *table]), scores.device)
         video, first, stop, alone, start, end = sent[2 : 2 + 6 * count].view(6, count)
         rows = sent[2 + 6 * count :]
         starts, ends = torch.cat([start, found[:, 0]]), torch.cat([end, found[:, 1]])
-        sizes = [count, count, videos * classes, videos * classes]
-        true, near, rival, false = self._score(scores, rows, starts, ends).split(sizes)
-        _, near_length, _, false_length = (ends - starts + 1).split(sizes)
-        _, has_near, has_rival, has_false = (starts >= 0).split(sizes)
+        sizes = [count, count, videos * classes]
+        true, near, false = self._score(scores, rows, starts, ends).split(sizes)
+        _, near_length, false_length = (ends - starts + 1).split(sizes)
+        _, has_near, has_false = (starts >= 0).split(sizes)
 
         length = stop - first
         shared = (found[:count, 1] + 1).minimum(stop) - found[:count, 0].maximum(first)
@@ -87,8 +87,8 @@ class StructuredWindowLoss(nn.Module):
         loc = (delta + near - true).relu() * (has_near * alone)
 
         others = torch.arange(classes, device=rows.device) != rows[:count, None]
-        others &= has_rival.view(videos, classes)[video]
-        cls = (rival.view(videos, classes)[video] + (length - true)[:, None]).relu()
+        others &= has_false.view(videos, classes)[video]
+        cls = (false.view(videos, classes)[video] + (length - true)[:, None]).relu()
         cls = cls * others
         cls = cls.amax(1) if self.hardest else cls.sum(1) / max(classes - 1, 1)
 
@@ -108,8 +108,8 @@ class StructuredWindowLoss(nn.Module):
         offsets: Sequence[int],
         truth: np.ndarray,
     ) -> Tensor:
-        """Each instance's nearest window, then each video and class's best false
-        window, plain and loss-augmented: `[N + 2 * B * C, 2]`.
+        """Each instance's most violating window, then each video and class's best false
+        window: `[N + B * C, 2]`.
         """
         classes = scores.shape[1]
         labels, valid = step_targets(samples, classes, scores.device)
@@ -117,14 +117,17 @@ class StructuredWindowLoss(nn.Module):
         scores = scores.nan_to_num(0, 0).expand(-1, -1, 3)
         if self.weights != (1, 1, 1):
             scores = scores * to_device(np.float32(self.weights), scores.device)
-        # Δ adds 1 for each step outside the truth and takes 1 off for each inside.
-        barred = (valid * (1 - labels)).log()
-        shifts = torch.cat([valid.log() + (1 - 2 * labels), barred, barred + 1], 1)
-        shifted = scores.unsqueeze(1) + shifts.view(-1, 3, classes, 1)
+        # Δ adds 1 for each step outside the truth and takes 1 off for each inside. A
+        # false window may hold no step of its class, and no window an ignored step.
+        bar = 2 * MASKED
+        outside = torch.cat([1 + bar * (1 - valid), bar * (1 - valid)], 1).unsqueeze(2)
+        inside = to_device(np.float32([[-2], [bar]]), scores.device)
+        shifts = torch.addcmul(outside, labels.unsqueeze(1), inside)
+        shifted = torch.stack([shifts] * 3, 3).add_(scores.unsqueeze(1))
 
         _, label, _, _, low, high, _ = truth
-        whole = np.empty((2, len(samples), classes, 3), np.int64)
-        whole[..., 0] = np.arange(classes, 3 * classes).reshape(2, 1, classes)
+        whole = np.empty((len(samples), classes, 3), np.int64)
+        whole[..., 0] = np.arange(classes, 2 * classes)
         whole[..., 1:] = np.column_stack([offsets[:-1], offsets[1:]])[:, None]
         jobs = np.vstack([np.column_stack([label, low, high]), whole.reshape(-1, 3)])
         rows = shifted.flatten(1, 2).transpose(0, 1)

@@ -37,3 +37,13 @@ def reference_data():
     if not folder:
         pytest.skip('MMSUPEREVENTS_REFERENCE_DATA is not set')
     return Path(folder).resolve()
+
+
+@pytest.fixture(params=['numba', 'torch', pytest.param('cuda', marks=pytest.mark.gpu)])
+def search_device(request, monkeypatch):
+    """Each backend of the window search; `torch` is the GPU's code on CPU tensors."""
+    if request.param == 'torch':
+        from mmsuperevents.ops import max_sums
+
+        monkeypatch.setattr(max_sums, '_search_cpu', max_sums._search_device)
+    return 'cuda' if request.param == 'cuda' else 'cpu'

@@ -36,8 +36,13 @@ def _ms(seconds: float) -> str:
 
 def _search_rows(options: Options) -> Iterator[list[str]]:
     for length in (300,) if options.quick else (1_000, 10_000, 432_000):
-        noise = np.random.default_rng(0).standard_normal((CLASSES, length, 3), np.float32)
-        for name, x in ('noise', noise), ('smooth', gaussian_filter1d(noise, 10, axis=1)):
+        noise = np.random.default_rng(0).standard_normal(
+            (CLASSES, length, 3), np.float32
+        )
+        for name, x in (
+            ('noise', noise),
+            ('smooth', gaussian_filter1d(noise, 10, axis=1)),
+        ):
             scores = torch.from_numpy(x)
             by_step = scores.transpose(0, 1).contiguous().transpose(0, 1)
             inputs = [scores, by_step, *(scores.to(device) for device in DEVICES[1:])]
@@ -55,7 +60,9 @@ def _search_rows(options: Options) -> Iterator[list[str]]:
 
 
 class _BaselineDecoder(SnippetWindowDecoder):
-    def search(self, row: Tensor, snippets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def search(
+        self, row: Tensor, snippets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         return algorithm_1_on_ranges(row.numpy(), snippets, self.query.k)
 
 
@@ -68,7 +75,13 @@ def _made_up_videos(count: int, seconds: float, seed: int) -> list[Video]:
         sample = ActionDataSample(annotation=video, grid=grid)
         labels = step_targets([sample], CLASSES, torch.device('cpu')).labels
         noise = np.random.default_rng(i).standard_normal(labels.shape, np.float32)
-        videos.append((3 * labels + 2 * torch.from_numpy(gaussian_filter1d(noise, 2, axis=0)), video, grid))
+        videos.append(
+            (
+                3 * labels + 2 * torch.from_numpy(gaussian_filter1d(noise, 2, axis=0)),
+                video,
+                grid,
+            )
+        )
     return videos
 
 
@@ -83,7 +96,9 @@ def _salads(data: str, subset: str) -> list[Video]:
     return list(zip(inputs, dataset.videos, dataset.grids))
 
 
-def _train(videos: list[Video], classes: int, rate: float, steps: int) -> StartMiddleEndHead:
+def _train(
+    videos: list[Video], classes: int, rate: float, steps: int
+) -> StartMiddleEndHead:
     torch.manual_seed(0)
     head = StartMiddleEndHead(videos[0][0].shape[1], classes)
     optimizer = torch.optim.Adam(head.parameters(), rate)
@@ -131,25 +146,46 @@ def _loss_rows(options: Options) -> Iterator[list[str]]:
     width, size = (16, 2) if options.quick else (1024, 32)
     for device in DEVICES:
         for name in ('THUMOS14', 'MultiTHUMOS', 'Charades'):
-            x, samples = make_batch(draw_videos(name, options.data, size), width, device)
+            x, samples = make_batch(
+                draw_videos(name, options.data, size), width, device
+            )
             head = StartMiddleEndHead(width, WORKLOADS[name].classes).to(device)
             torch.nn.init.normal_(head.classifier.linear.weight, std=0.1)
             gradient = torch.ones_like(head(x).values)
 
-            def no_loss(head: StartMiddleEndHead = head, x: Packed = x, gradient: Tensor = gradient) -> None:
+            def no_loss(
+                head: StartMiddleEndHead = head,
+                x: Packed = x,
+                gradient: Tensor = gradient,
+            ) -> None:
                 head.zero_grad()
                 head(x).values.backward(gradient)
 
-            bare, ours = median_seconds(no_loss, head_step(head, [(x, samples)]), repeats=5)
+            bare, ours = median_seconds(
+                no_loss, head_step(head, [(x, samples)]), repeats=5
+            )
             yield [name, device, _ms(bare), _ms(ours), f'{ours / bare - 1:.0%}']
 
 
 def run(options: Options) -> None:
     print(f'The {K} best windows of {CLASSES} classes, in ms:\n')
-    header = ['steps', 'scores', 'Algorithm 1', 'search', 'ratio', 'search of [T, C, 3]']
+    header = [
+        'steps',
+        'scores',
+        'Algorithm 1',
+        'search',
+        'ratio',
+        'search of [T, C, 3]',
+    ]
     print_table(header + DEVICES[1:], _search_rows(options))
     print("Decoding an hour of a trained head's scores, in ms:\n")
-    header = ['features', 'detections', 'snippets with Algorithm 1', 'snippets', 'ratio']
+    header = [
+        'features',
+        'detections',
+        'snippets with Algorithm 1',
+        'snippets',
+        'ratio',
+    ]
     print_table([*header, 'default', 'default on a day'], _decoder_rows(options))
     print("A linear head's forward and backward pass on 32 videos, in ms:\n")
     with reusing_memory():

@@ -201,7 +201,7 @@ class _WindowScores(torch.autograd.Function):
         ctx.save_for_backward(rows, index, places, factors)
         start, last_middle, end = places
         totals = rows.new_empty(rows.shape[:2], dtype=torch.float64).copy_(rows[..., 1])
-        F.threshold_(totals, MASKED, 0).cumsum_(1)
+        F.threshold(totals, MASKED, 0, inplace=True).cumsum_(1)
         middle = totals[index, last_middle] - totals[index, start]
         parts = torch.stack([rows[index, start, 0], middle, rows[index, end, 2]])
         return torch.where(factors != 0, parts * factors, 0).sum(0)

@@ -25,12 +25,13 @@ def distinct_windows(
 
     Returns:
         `[N, 5]` rows of class, start, stop, the mean middle score from start to stop,
-        and that of the window's higher side. A window found at two levels has two rows.
+        and that of the window's higher side. A window is listed once.
     """
     length = len(scores)
     choices, totals = np.empty(length, np.uint16), np.zeros(length + 1)
-    found = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+    found = [(0.0, 0.0, 0.0, 0.0, 0.0)]  # Numba needs a first row to know the type.
     for label in range(first, stop):
+        seen = {-1}
         for group in range(0, len(levels), WIDTH):
             some = levels[group : group + WIDTH]
             _choose(scores[:, label], affine, some, choices, totals)
@@ -40,10 +41,14 @@ def distinct_windows(
                     start = end
                     if not choices[end] >> (2 * WIDTH + lane) & 1:
                         start = _last_set(choices, end - 1, WIDTH + lane)
-                    inside, side = _contrast(totals, start, end + 1)
-                    found.append((float(label), float(start), end + 1.0, inside, side))
+                    if start * length + end not in seen:
+                        seen.add(start * length + end)
+                        inside, side = _contrast(totals, start, end + 1)
+                        found.append(
+                            (1.0 * label, 1.0 * start, end + 1.0, inside, side)
+                        )
                     end = _last_set(choices, start - 1, lane)
-    return np.array(found).reshape(-1, 5)
+    return np.array(found)[1:]
 
 
 @njit(cache=True, nogil=True)

@@ -179,7 +179,13 @@ def _hard(spans: _Spans, order: np.ndarray, iou: float) -> np.ndarray:
 def _decay(spans: _Spans, sigma: float, min_score: float) -> None:
     for first, stop in zip(spans.edges[:-1], spans.edges[1:]):
         part = slice(first, stop)
-        _decay_class(spans.bounds[part], spans.scores[part], spans.indices[part], sigma, min_score)
+        _decay_class(
+            spans.bounds[part],
+            spans.scores[part],
+            spans.indices[part],
+            sigma,
+            min_score,
+        )
 
 
 @njit(cache=True, nogil=True)

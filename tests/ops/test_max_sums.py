@@ -11,14 +11,6 @@ from mmsuperevents.ops.max_sums import structured_max_sums
 from mmsuperevents.structures import Packed
 
 
-@pytest.fixture(params=['numba', 'torch', pytest.param('cuda', marks=pytest.mark.gpu)])
-def backend(request, monkeypatch):
-    """The device to put scores on; `torch` is the GPU's code on CPU tensors."""
-    if request.param == 'torch':
-        monkeypatch.setattr(max_sums, '_search_cpu', max_sums._search_device)
-    return 'cuda' if request.param == 'cuda' else 'cpu'
-
-
 def enumerate_windows(
     x, k, min_length=2, max_length=None, weights=(1, 1, 1), min_score=-math.inf, first=0
 ):
@@ -61,24 +53,24 @@ def random_case(rng, length):
     return torch.tensor(x, dtype=torch.float32), options
 
 
-def test_equals_enumeration(backend):
+def test_equals_enumeration(search_device):
     rng = np.random.default_rng(0)
     for length in [*range(6)] * 20 + rng.integers(6, 200, 300).tolist():
         x, options = random_case(rng, length)
-        found = structured_max_sums(x.to(backend), **options)
+        found = structured_max_sums(x.to(search_device), **options)
         assert listed(found) == enumerate_windows(x, **options), (length, options)
 
 
-def test_ranges_and_packed_batches_equal_enumeration(backend):
+def test_ranges_and_packed_batches_equal_enumeration(search_device):
     rng = np.random.default_rng(1)
     for _ in range(60):
         x, options = random_case(rng, 2 * 70)
         x = x.view(70, 2, 3)
         offsets = (0, *np.sort(rng.integers(0, 71, 4)).tolist(), 70)
         ranges = np.sort(rng.integers(0, 71, (5, 2)))
-        packed = structured_max_sums(Packed(x.to(backend), offsets), **options)
+        packed = structured_max_sums(Packed(x.to(search_device), offsets), **options)
         ranged = structured_max_sums(
-            x.to(backend).transpose(0, 1), ranges=ranges, **options
+            x.to(search_device).transpose(0, 1), ranges=ranges, **options
         )
         for c in range(2):
             for i, (first, stop) in enumerate(ranges):
@@ -89,34 +81,34 @@ def test_ranges_and_packed_batches_equal_enumeration(backend):
 
 
 @pytest.mark.parametrize('drift', [-0.5, 0, 0.5])
-def test_equals_the_papers_algorithm_on_long_sequences(backend, drift):
+def test_equals_the_papers_algorithm_on_long_sequences(search_device, drift):
     x = torch.randn(3, 5000, 3, generator=torch.Generator().manual_seed(0)) + drift
-    found = structured_max_sums(x.to(backend), 100)
+    found = structured_max_sums(x.to(search_device), 100)
     for c in range(3):
         scores, windows = algorithm_1(x[c].numpy(), 100)
         np.testing.assert_allclose(found.scores[c].cpu(), scores, rtol=1e-6)
         assert torch.stack(found[1:], 2)[c].tolist() == windows.tolist()
 
 
-def test_a_day_of_video_loses_no_precision(backend):
+def test_a_day_of_video_loses_no_precision(search_device):
     # The running sum reaches -4e6, where float32 cannot tell the two windows apart.
     x = torch.full((432_000, 3), -10.1)
     x[430_000:430_010] = x[431_000:431_010] = 1.0
     x[431_004, 1] += 1e-5
-    found = structured_max_sums(x.to(backend), 2, min_length=10)
+    found = structured_max_sums(x.to(search_device), 2, min_length=10)
     assert found.starts.tolist() == [431_000, 430_000]
     assert found.scores.tolist() == pytest.approx([10.00001, 10], abs=1e-6)
 
 
 @pytest.mark.parametrize('mask', [-1e9, torch.finfo().min])
-def test_a_huge_negative_score_is_a_mask(backend, mask):
+def test_a_huge_negative_score_is_a_mask(search_device, mask):
     x = torch.randint(-9, 10, (90, 3), generator=torch.Generator().manual_seed(0)) / 8
     x[::11] = -math.inf
-    found = structured_max_sums(x.clamp(min=mask).to(backend), 500, min_length=1)
+    found = structured_max_sums(x.clamp(min=mask).to(search_device), 500, min_length=1)
     assert listed(found) == enumerate_windows(x, 500, min_length=1)
 
 
-def test_scores_are_differentiable(backend):
+def test_scores_are_differentiable(search_device):
     x = torch.randn(2, 6, 3, generator=torch.Generator().manual_seed(0)).double()
     x[0, 2] = -math.inf
 
@@ -125,14 +117,16 @@ def test_scores_are_differentiable(backend):
         return scores[scores > -math.inf]
 
     assert torch.autograd.gradcheck(
-        total, x.to(backend).requires_grad_(), nondet_tol=1e-9
+        total, x.to(search_device).requires_grad_(), nondet_tol=1e-9
     )
 
 
 @pytest.mark.parametrize('shape', [(0, 5), (2, 0), (2, 1, 3, 4)])
 @pytest.mark.parametrize('dtype', [torch.bfloat16, torch.int64])
-def test_any_batch_shape_and_dtype(backend, shape, dtype):
-    found = structured_max_sums(torch.ones(*shape, 3, dtype=dtype, device=backend), 2)
+def test_any_batch_shape_and_dtype(search_device, shape, dtype):
+    found = structured_max_sums(
+        torch.ones(*shape, 3, dtype=dtype, device=search_device), 2
+    )
     assert [x.shape for x in found] == [(*shape[:-1], 2)] * 3
     assert (found.scores[..., 0] == (shape[-1] or -math.inf)).all()
 

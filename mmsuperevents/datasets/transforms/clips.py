@@ -51,7 +51,10 @@ class ClipAroundInstance:
             **results,
             'inputs': results['inputs'][first : first + size],
             'grid': grid,
-            'annotation': replace(video, segments=_within(video.segments, results['grid'], first, first + size)),
+            'annotation': replace(
+                video,
+                segments=_within(video.segments, results['grid'], first, first + size),
+            ),
         }
 
 
@@ -108,7 +111,9 @@ class SpliceIntoBackground:
             self._backgrounds = runs, np.cumsum(runs[:, 2] - runs[:, 1])
         runs, totals = self._backgrounds
         # Longer stretches are drawn more often.
-        index, first, stop = runs[totals.searchsorted(rng.integers(totals[-1]), 'right')]
+        index, first, stop = runs[
+            totals.searchsorted(rng.integers(totals[-1]), 'right')
+        ]
         size = min(grid.count(self.seconds), stop - first)
         first = rng.integers(first, stop - size + 1)
         return dataset.load(int(index))['inputs'][first : first + size]

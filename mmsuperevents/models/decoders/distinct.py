@@ -32,9 +32,10 @@ class DistinctWindowDecoder(BaseWindowDecoder):
 
     Args:
         levels: Pairs of a leniency and a cost. The leniency moves the border between
-            action and background from zero (0) down to the video's mean score (1), or
-            by one unit if that is further. The cost, paid for each window, bridges
-            gaps and drops flickers.
+            action and background from zero (0) down to the video's mean score (1). A
+            negative one raises it by that share of the same distance, or of one unit
+            if that is more. The cost, paid for each window, bridges gaps and drops
+            flickers.
         **kwargs: As `BaseWindowDecoder`.
     """
 
@@ -58,7 +59,9 @@ class DistinctWindowDecoder(BaseWindowDecoder):
         # The kernel's zero is the video's mean, and the model's own zero is above it.
         zero = -float(mean[1] * factor[1])
         affine = np.array([factor, -mean * factor], np.float64) * self.weights
-        levels = self.levels * [max(zero, 1), 1] - [zero * self.weights[1], 0]
+        leniency, cost = self.levels.T
+        bonus = leniency * np.where(leniency > 0, max(zero, 0), max(zero, 1))
+        levels = np.column_stack([(bonus - zero) * self.weights[1], cost])
 
         def detect_classes(share: slice) -> Segments:
             found = distinct_windows(values, share.start, share.stop, affine, levels)

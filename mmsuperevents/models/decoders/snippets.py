@@ -84,9 +84,13 @@ class SnippetWindowDecoder(BaseWindowDecoder):
         confidence = sums[once] / lengths
         if self.use_prior:
             confidence *= self.prior.gaussian(lengths * grid.step, labels)
-        return self.suppress(windows[once] + [0, 1], labels, confidence / (1 + confidence))
+        return self.suppress(
+            windows[once] + [0, 1], labels, confidence / (1 + confidence)
+        )
 
-    def search(self, row: Tensor, snippets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def search(
+        self, row: Tensor, snippets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each snippet's best sums `[R, k]` and windows `[R, k, 2]` in `[T, 3]` scores."""
         jobs = np.column_stack([np.zeros(len(snippets), np.int64), snippets])
         sums, windows = search_jobs(row.unsqueeze(0), jobs, self.query)

@@ -116,12 +116,14 @@ class StructuredWindowLoss(nn.Module):
         # A diverged model must give a NaN loss, which the loop reports, not an error here.
         scores = scores.nan_to_num(0, 0).expand(-1, -1, 3)
         if self.weights != (1, 1, 1):
-            scores = scores * to_device(np.float32(self.weights), scores.device)
+            scores = scores * to_device(
+                np.array(self.weights, np.float32), scores.device
+            )
         # Δ adds 1 for each step outside the truth and takes 1 off for each inside. A
         # false window may hold no step of its class, and no window an ignored step.
         bar = 2 * MASKED
         outside = torch.cat([1 + bar * (1 - valid), bar * (1 - valid)], 1).unsqueeze(2)
-        inside = to_device(np.float32([[-2], [bar]]), scores.device)
+        inside = to_device(np.array([[-2], [bar]], np.float32), scores.device)
         shifts = torch.addcmul(outside, labels.unsqueeze(1), inside)
         shifted = torch.stack([shifts] * 3, 3).add_(scores.unsqueeze(1))
 
@@ -133,7 +135,9 @@ class StructuredWindowLoss(nn.Module):
         rows = shifted.flatten(1, 2).transpose(0, 1)
         return search_jobs(rows, jobs, make_query(1, min_length=1))[1][:, 0]
 
-    def _score(self, scores: Tensor, rows: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    def _score(
+        self, scores: Tensor, rows: Tensor, starts: Tensor, ends: Tensor
+    ) -> Tensor:
         shared = scores.shape[2] == 1
         roles = scores.expand(-1, -1, 3).transpose(0, 1)
         balanced = self.balanced and not shared
@@ -142,7 +146,9 @@ class StructuredWindowLoss(nn.Module):
         return values / (ends - starts + 1) if self.balanced and shared else values
 
 
-def _true_windows(samples: Sequence[ActionDataSample], offsets: np.ndarray) -> np.ndarray:
+def _true_windows(
+    samples: Sequence[ActionDataSample], offsets: np.ndarray
+) -> np.ndarray:
     """Seven rows with a column per instance, in packed steps.
 
     They are the video, the label, the half-open instance, the half-open range around

@@ -101,7 +101,7 @@ def predict(
 
     inferencer = TemporalInferencer(model, device, extractor_checkpoint, progress)
     if filters and not filter_modules(inferencer.model):
-        raise InputError(f'{model}: has no super-event filters. Leave out --filters.')
+        raise InputError(f'{model}: has no filters per class. Leave out --filters.')
     truth = None
     if annotations:
         truth = read_annotations(annotations, classes=inferencer.card.classes)

@@ -1,8 +1,10 @@
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
+from mmaction.registry import MODELS
 from small_models import make_model
 
 from mmsuperevents.apis.model_file import save_model
@@ -12,27 +14,41 @@ from mmsuperevents.structures import TimeGrid
 onnxruntime = pytest.importorskip('onnxruntime')
 
 
-def context(name):
-    return dict(type='PerFrameHead', context=dict(type=name))
+def head(context, type='PerFrameHead'):
+    return dict(type=type, context=dict(type=context))
 
 
+# Each export takes a second or two, so the parts share cases.
 CASES = {
-    'super-events': (
-        None,
-        dict(type='TwoStreamHead', head=context('SuperEventContext')),
+    'recommended': (
+        dict(type='SuperEventUNet', channels=8, stride=3, depth=2, radius=3),
+        dict(type='BoundaryHead'),
     ),
-    'per-class': (None, context('PerClassSuperEventContext')),
-    'relative': (None, context('RelativeSuperEventContext')),
-    'max': (None, context('GlobalMaxContext')),
-    'pyramid': (None, context('TemporalPyramidContext')),
+    'tgm': (
+        dict(type='TGMNeck', out_channels=6, channels=(2, 2)),
+        head('SuperEventContext'),
+    ),
+    'per-class': (None, head('PerClassSuperEventContext')),
+    'relative': (None, head('RelativeSuperEventContext', 'StartMiddleEndHead')),
+    'max': (None, dict(type='TwoStreamHead', head=head('GlobalMaxContext'))),
+    'pyramid': (None, head('TemporalPyramidContext', 'SoftmaxFrameHead')),
     'lstm': (None, dict(type='LSTMHead', hidden_channels=5)),
 }
 
 
+def test_every_neck_head_and_context_has_a_case():
+    parts = {
+        name
+        for name, part in MODELS.module_dict.items()
+        if re.match(r'mmsuperevents.models.(necks|heads|contexts)', part.__module__)
+    }
+    # That one is the pyramid with one level.
+    assert parts - set(re.findall(r'\w+', str(CASES))) == {'GlobalMeanContext'}
+
+
 @pytest.mark.parametrize('case', CASES)
 def test_onnx_runtime_matches_pytorch_at_three_lengths(tmp_path, case):
-    neck, head = CASES[case]
-    localizer, card = make_model(8, head, neck)
+    localizer, card = make_model(8, *CASES[case][::-1])
     save_model(tmp_path / 'm.pth', localizer, card)
     assert main(['export', str(tmp_path / 'm.pth'), str(tmp_path / 'm.onnx')]) == 0
     session = onnxruntime.InferenceSession(tmp_path / 'm.onnx')

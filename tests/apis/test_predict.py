@@ -257,7 +257,7 @@ def test_evaluate_reads_what_predict_writes(model, tmp_path, capsys):
         (['--out=o.txt'], 'end its name with one of .json'),
         (['--out=o.json', '--threshold=50'], 'from 0 to 1'),
         (['--out=o.json', '--device=gpu'], "Cannot use the device 'gpu'"),
-        (['--filters=f.png'], 'has no super-event filters'),
+        (['--filters=f.png'], 'has no filters per class'),
         ([], 'Say what to write'),
     ],
 )

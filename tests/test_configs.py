@@ -5,6 +5,8 @@ import torch
 
 from mmsuperevents.apis.train import load_config
 from mmsuperevents.engine.config import complete_config
+from mmsuperevents.errors import InputError
+from mmsuperevents.io.features import FeatureSource
 from mmsuperevents.paths import resource_path
 
 ROOT = resource_path('configs')
@@ -12,7 +14,7 @@ CONFIGS = sorted(p for p in ROOT.rglob('*.py') if '_base_' not in p.parts)
 
 
 @pytest.mark.parametrize('path', CONFIGS, ids=lambda path: path.stem)
-def test_builds(path):
+def test_builds(path, tmp_path):
     from mmaction import registry
     from mmengine.registry import DefaultScope
 
@@ -28,13 +30,17 @@ def test_builds(path):
         for hook in (*cfg.default_hooks.values(), *cfg.get('custom_hooks', ())):
             assert hook is None or registry.HOOKS.get(hook['type'])
         for loader in (cfg.train_dataloader, cfg.test_dataloader):
-            assert registry.DATASETS.get(loader.dataset.type)
-            for transform in loader.dataset.get('pipeline', ()):
-                assert callable(registry.TRANSFORMS.build(transform))
+            # Every setting and transform is taken before any file is looked for.
+            with pytest.raises(InputError, match='no such annotation file'):
+                registry.DATASETS.build(
+                    dict(loader.dataset, data_root=str(tmp_path / 'x'))
+                )
+            if features := loader.dataset.get('features'):
+                assert FeatureSource(**dict(features, root=tmp_path)).ids() == []
 
 
-@pytest.mark.parametrize('path', CONFIGS, ids=lambda path: path.stem)
-def test_is_in_its_metafile(path):
-    assert (
-        f'{path.parent.name}/{path.name}' in path.with_name('metafile.yml').read_text()
-    )
+@pytest.mark.parametrize('folder', sorted({path.parent.name for path in CONFIGS}))
+def test_metafile_lists_every_config(folder):
+    listed = (ROOT / folder / 'metafile.yml').read_text()
+    names = [f'{folder}/{path.name}' for path in CONFIGS if path.parent.name == folder]
+    assert [name for name in names if name not in listed] == []

@@ -103,7 +103,7 @@ BENCHMARKS = {
 }
 CONFIGS = {
     'multithumos': 'super_events/superevents_i3d_1xb32-5k_multithumos-two-stream.py',
-    'thumos14': 'super_events/superevents_i3d_1xb32-5k_multithumos-two-stream.py',
+    'thumos14': 'sms/sms_i3d_1xb32-22k_thumos14-rgb.py',
     'charades': 'super_events/superevents_i3d_1xb32-5k_charades-rgb.py',
     'ava': 'super_events/superevents_i3d_1xb32-5k_ava-flow.py',
 }
@@ -145,13 +145,6 @@ def test_trains_and_tests(name, files, tmp_path, request):
         'test_dataloader.dataset.videos': [video.id for video in test],
         'custom_hooks': [],
     }
-    if name == 'thumos14':
-        options = {
-            **load_config('configs/_base_/datasets/thumos14_i3d.py'),
-            'model.num_classes': 20,
-            **options,
-        }
-        options['dataset.features.streams'] = None
     runner = run_config(load_config(f'configs/{CONFIGS[name]}', options))
     metrics = json.loads((tmp_path / 'run/metrics.json').read_text())
     assert 0 < metrics['frame_mAP'] <= 1 and 0 <= metrics['segment_mAP'] <= 1

@@ -1,4 +1,4 @@
-# Small enough for a CPU. Make its videos with: mmsuperevents demo --work-dir data/demo
+# Small enough for a CPU. docs/end_to_end.md says how to make its videos.
 _base_ = [
     '../_base_/models/super_events.py',
     '../_base_/schedules/adam_cosine_1k.py',

@@ -1,5 +1,5 @@
 _base_ = [
-    '../_base_/models/sms.py',
+    '../_base_/models/sms_snippets.py',
     '../_base_/datasets/thumos14_i3d.py',
     '../_base_/default_runtime.py',
 ]
@@ -15,7 +15,6 @@ model = dict(
         recompute=True,
     ),
     head=dict(dropout=0.5),
-    decoder=dict(type='SnippetWindowDecoder'),
 )
 
 dataset = dict(
@@ -28,8 +27,8 @@ dataset = dict(
 )
 # The paper's 800 frames, at THUMOS14's 30 a second.
 clips = [
-    dict(type='SpliceIntoBackground', seconds=27),
-    dict(type='ClipAroundInstance', seconds=27),
+    dict(type='ClipAroundInstance', seconds=800 / 30),
+    dict(type='SpliceIntoBackground', seconds=800 / 30),
 ]
 train_dataloader = dict(
     batch_size=1,

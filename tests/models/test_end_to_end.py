@@ -34,7 +34,10 @@ def balls(tmp_path_factory):
             start = 20 * half + rng.integers(2, 10)
             for step in range(8):
                 frames[start + step, 8:24, 2 * step : 2 * step + 16, channel] = 250
-            label, subset = ('red', 'green')[channel], ('training', 'testing')[number > 3]
+            label, subset = (
+                ('red', 'green')[channel],
+                ('training', 'testing')[number > 3],
+            )
             rows.append(f'v{number},{start / 5},{(start + 8) / 5},{label},{subset}')
         write_video(root / 'videos' / f'v{number}.mp4', frames, 5)
     (root / 'annotations.csv').write_text('\n'.join(rows))
@@ -80,7 +83,9 @@ def test_cut_and_spliced_clips_hold_the_frames_that_their_labels_say(tmp_path):
     for seed in range(4):
         item = dataset[Draw(0, seed)]
         sample = item['data_samples']
-        numbers = [number_of(step) for step in item['inputs'].permute(0, 2, 3, 1).numpy()]
+        numbers = [
+            number_of(step) for step in item['inputs'].permute(0, 2, 3, 1).numpy()
+        ]
         [[start, stop]] = sample.grid.to_steps(sample.annotation.segments.bounds)
         assert numbers[start:stop] == [2, 7, 12, 17, 22]
         background = numbers[:start] + numbers[stop:]
@@ -92,7 +97,9 @@ def test_multi_scale_crops_are_shared_by_a_sample_s_steps(tmp_path):
     y, x = np.mgrid[:40, :60] * 4
     picture = np.dstack([x, y, 0 * x]).astype(np.uint8)
     encode(tmp_path / 'a.mkv', [picture] * 25, codec='ffv1', pix_fmt='bgr0')
-    dataset = frame_dataset(tmp_path, pipeline=[dict(type='DecodeFrames', scales=(1, 0.75))])
+    dataset = frame_dataset(
+        tmp_path, pipeline=[dict(type='DecodeFrames', scales=(1, 0.75))]
+    )
     boxes = set()
     for seed in range(12):
         inputs = dataset[Draw(0, seed)]['inputs']
@@ -106,8 +113,12 @@ def test_multi_scale_crops_are_shared_by_a_sample_s_steps(tmp_path):
 
 
 def test_flip_turns_sideways_flow_around(tmp_path):
-    texture = np.kron(np.random.default_rng(0).integers(0, 256, (10, 10, 3)), np.ones((4, 4, 1)))
-    pictures = [np.roll(texture, (n, 2 * n), (0, 1)).astype(np.uint8) for n in range(25)]
+    texture = np.kron(
+        np.random.default_rng(0).integers(0, 256, (10, 10, 3)), np.ones((4, 4, 1))
+    )
+    pictures = [
+        np.roll(texture, (n, 2 * n), (0, 1)).astype(np.uint8) for n in range(25)
+    ]
     encode(tmp_path / 'a.mp4', pictures)
     plain, flipped = (
         frame_dataset(tmp_path, [SMALL, FLOW], [dict(type='DecodeFrames', flip=flip)])[
@@ -165,7 +176,9 @@ def test_dataset_mistakes_are_explained(tmp_path):
     ],
     ids=['2d', '3d'],
 )
-def test_features_and_gradients_depend_on_no_batch_mate_or_chunk(network, options, device):
+def test_features_and_gradients_depend_on_no_batch_mate_or_chunk(
+    network, options, device
+):
     frames = torch.randint(256, (7, 4 * 3, 32, 32), dtype=torch.uint8).to(device)
     results = []
     for steps, more in ((7, {}), (3, dict(chunk=2, recompute=True))):
@@ -192,7 +205,9 @@ def test_a_video_is_streamed_in_constant_memory(tmp_path, device):
     assert peaks[2] < 1.5 * peaks[1]
     whole = torch.from_numpy(next(frames.batches(1000)))
     assert whole.shape == frames.shape
-    torch.testing.assert_close(features[-8:], model(Packed.from_list([whole[-8:]])).values)
+    torch.testing.assert_close(
+        features[-8:], model(Packed.from_list([whole[-8:]])).values
+    )
 
 
 def test_colour_weights_start_a_flow_stream(tmp_path):
@@ -206,11 +221,15 @@ def test_colour_weights_start_a_flow_stream(tmp_path):
     )
     grey = torch.rand(2, 1, 32, 32) * 255
     expected = colour.encode(grey.expand(-1, 3, -1, -1))
-    assert (flow.encode(grey.expand(-1, 20, -1, -1)) - expected).norm() < 1e-4 * expected.norm()
+    assert (
+        flow.encode(grey.expand(-1, 20, -1, -1)) - expected
+    ).norm() < 1e-4 * expected.norm()
 
 
 @pytest.mark.parametrize('method', ['superevents', 'sms'])
-def test_a_pretrained_backbone_learns_and_the_model_labels_videos(balls, tmp_path, method):
+def test_a_pretrained_backbone_learns_and_the_model_labels_videos(
+    balls, tmp_path, method
+):
     try:
         pretrained = read_weights('hf://timm/resnet18.a1_in1k')
     except InputError as error:
@@ -225,23 +244,33 @@ def test_a_pretrained_backbone_learns_and_the_model_labels_videos(balls, tmp_pat
         'model.backbone.out_channels': 64,
         'train_cfg.max_iters': 30,
     }
-    runner = run_config(load_config(f'configs/end_to_end/{method}_r18_1xb2-150_demo.py', options))
+    runner = run_config(
+        load_config(f'configs/end_to_end/{method}_r18_1xb2-150_demo.py', options)
+    )
     assert runner.metrics['frame_mAP'] > 0.9
     first = runner.model.backbone.recognizer.backbone.conv1
-    assert 1e-4 < (first.conv.weight.cpu() - pretrained['conv1.weight']).abs().max() < 0.1
+    assert (
+        1e-4 < (first.conv.weight.cpu() - pretrained['conv1.weight']).abs().max() < 0.1
+    )
     assert torch.equal(first.bn.running_mean.cpu(), pretrained['bn1.running_mean'])
 
     publish(tmp_path / 'iter_30.pth', tmp_path / 'shared.pth')
-    predict(tmp_path / 'shared.pth', balls / 'videos' / 'v4.mp4', scores=tmp_path / 'scores')
+    predict(
+        tmp_path / 'shared.pth', balls / 'videos' / 'v4.mp4', scores=tmp_path / 'scores'
+    )
     frames = runner.test_dataloader.dataset.frames[0]
     expected = runner.model.eval().predict_video(frames, frames.grid).scores
     assert np.load(tmp_path / 'scores' / 'v4.npy') == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_paper_s_streams_train_apart_and_then_only_their_last_layers(balls, tmp_path):
+def test_the_paper_s_streams_train_apart_and_then_only_their_last_layers(
+    balls, tmp_path
+):
     def train(name, **changes):
         cfg = load_config(f'configs/end_to_end/sms_vgg16_1xb1-{name}.py', changes)
-        cfg.update(work_dir=str(tmp_path / name), data_root=str(balls), randomness=dict(seed=0))
+        cfg.update(
+            work_dir=str(tmp_path / name), data_root=str(balls), randomness=dict(seed=0)
+        )
         cfg.dataset.update(type='TemporalFrameDataset', ann_file='annotations.csv')
         cfg.dataset.pop('flow_cache', None)
         cfg.train_dataloader.update(num_workers=0)
@@ -256,7 +285,9 @@ def test_the_paper_s_streams_train_apart_and_then_only_their_last_layers(balls, 
         for stream in [model.rgb, model.flow] if 'rgb' in model else [model]:
             stream.update(pretrained=None, out_channels=128, network=dict(width=2))
         for stream in sampling if isinstance(sampling, list) else [sampling]:
-            stream.update(fps=5, short_side=36, crop=32, flow=stream.get('flow') and 'dis')
+            stream.update(
+                fps=5, short_side=36, crop=32, flow=stream.get('flow') and 'dis'
+            )
         assert 'frame_mAP' in run_config(cfg).metrics
         path = str(tmp_path / name / 'iter_3.pth')
         return path, load_checkpoint(path)['state_dict']
@@ -268,7 +299,11 @@ def test_the_paper_s_streams_train_apart_and_then_only_their_last_layers(balls, 
         for key, before in state.items():
             part, rest = key.split('.', 1)
             if part != 'decoder':
-                after = joint[f'backbone.{name}.{rest}' if part == 'backbone' else f'head.streams.{index}.{rest}']
+                after = joint[
+                    f'backbone.{name}.{rest}'
+                    if part == 'backbone'
+                    else f'head.streams.{index}.{rest}'
+                ]
                 assert torch.equal(before, after) == ('.features.' in key), key
                 assert (before - after).abs().max() < 0.5
         # Biases start at zero, so only the structured loss can have moved this one.

@@ -178,6 +178,8 @@ def run(options: Options) -> None:
         'search of [T, C, 3]',
     ]
     print_table(header + DEVICES[1:], _search_rows(options))
+    # Measured before printing, since reading a dataset writes to the log.
+    rows = list(_decoder_rows(options))
     print("Decoding an hour of a trained head's scores, in ms:\n")
     header = [
         'features',
@@ -186,7 +188,7 @@ def run(options: Options) -> None:
         'snippets',
         'ratio',
     ]
-    print_table([*header, 'default', 'default on a day'], _decoder_rows(options))
+    print_table([*header, 'default', 'default on a day'], rows)
     print("A linear head's forward and backward pass on 32 videos, in ms:\n")
     with reusing_memory():
         header = ['lengths', 'device', 'no loss', 'structured loss', 'added']

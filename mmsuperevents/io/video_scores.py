@@ -61,6 +61,8 @@ def read_video_scores(path: PathLike) -> VideoScores:
                 )
         except ValueError as error:
             raise fault(path, line or line_of_key(text, video), error) from None
+    if not videos:
+        raise InputError(f'{path}: holds no scores. Check that it was saved whole.')
     return VideoScores(path, videos, set().union(*videos.values()))
 
 
@@ -94,4 +96,4 @@ def _json_entries(path: Path, text: str) -> Iterator[_Entry]:
             )
             raise fault(path, line_of_key(text, video), cause) from None
         for label, score in pairs:
-            yield 0, video, str(label), score
+            yield 0, video, '' if label is None else str(label), score

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from .lanes import WIDTH, greater_bits, larger, pack, spread
+from .max_sums_query import MASKED
 
 
 @njit(cache=True, nogil=True)
@@ -17,7 +18,7 @@ def distinct_windows(
     """Solve classes `first` to `stop - 1` once for each level.
 
     Args:
-        scores: `[T, C, 3]` finite scores, or `[T, C, 1]` if the three are the same.
+        scores: `[T, C, 3]` scores, or `[T, C, 1]` if the three are the same.
         first: The first class.
         stop: One past the last class.
         affine: `[2, 3]`: the factor and then the term to apply to each of the three.
@@ -74,9 +75,9 @@ def _choose(
     start_term, middle_term, end_term = affine[1, 0], affine[1, 1], affine[1, 2]
     finished, unfinished, total = spread(0.0), spread(-np.inf), 0.0
     for t in range(len(steps)):
-        start = steps[t, 0] * start_factor + start_term
-        middle = steps[t, np.uint64(middle_role)] * middle_factor + middle_term
-        end = steps[t, np.uint64(end_role)] * end_factor + end_term
+        start = _scaled(steps[t, 0], start_factor, start_term)
+        middle = _scaled(steps[t, np.uint64(middle_role)], middle_factor, middle_term)
+        end = _scaled(steps[t, np.uint64(end_role)], end_factor, end_term)
         single = finished + (spread((start + end) / 2) + fee)
         closed = unfinished + (spread(end) + bonus)
         opened = finished + (spread(start) + fee)
@@ -88,8 +89,13 @@ def _choose(
             | greater_bits(single, closed) << 2 * WIDTH
         )
         finished, unfinished = larger(finished, ended), larger(carried, opened)
-        total += middle
+        total += middle if middle > -np.inf else 0
         totals[t + 1] = total
+
+
+@njit(cache=True, nogil=True, inline='always')
+def _scaled(score: float, factor: float, term: float) -> float:
+    return score * factor + term if score > MASKED else -np.inf
 
 
 @njit(cache=True, nogil=True, inline='always')
@@ -103,7 +109,7 @@ def _last_set(choices: np.ndarray, step: int, bit: int) -> int:
 
 @njit(cache=True, nogil=True, inline='always')
 def _contrast(totals: np.ndarray, start: int, stop: int) -> tuple[float, float]:
-    """The mean inside, and on the higher side. Steps beyond the video count as zero."""
+    """The mean inside, and on the higher side. Masked and missing steps count as 0."""
     side = max((stop - start) // 2, 3)
     before = totals[start] - totals[max(start - side, 0)]
     after = totals[min(stop + side, len(totals) - 1)] - totals[stop]

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 
 # Spans per leaf of the tree. A short scan is cheaper than three more levels.
 _LEAF = 8
+# The fewest spans that soft NMS takes at once, where a class has more.
+_PART = 16
 
 
 class _Spans(NamedTuple):
@@ -177,19 +179,20 @@ def _hard(spans: _Spans, order: np.ndarray, iou: float) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _decay(spans: _Spans, sigma: float, min_score: float) -> None:
-    for first, stop in zip(spans.edges[:-1], spans.edges[1:]):
-        part = slice(first, stop)
-        _decay_class(
-            spans.bounds[part],
-            spans.scores[part],
-            spans.indices[part],
-            sigma,
-            min_score,
-        )
+    bounds, scores, indices, edges = spans
+    for first, last in zip(edges[:-1], edges[1:]):
+        reach = -np.inf
+        for stop in range(first + 1, last + 1):
+            reach = max(reach, bounds[stop - 1, 1])
+            # No decay crosses a gap, and a short queue is much quicker than a long one.
+            if stop == last or (stop - first >= _PART and bounds[stop, 0] >= reach):
+                part = slice(first, stop)
+                _decay_part(bounds[part], scores[part], indices[part], sigma, min_score)
+                first = stop
 
 
 @njit(cache=True, nogil=True)
-def _decay_class(
+def _decay_part(
     bounds: np.ndarray,
     scores: np.ndarray,
     ties: np.ndarray,

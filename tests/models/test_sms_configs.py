@@ -6,6 +6,8 @@ import torch
 from mmaction.registry import MODELS
 from mmengine.registry import init_default_scope
 
+from mmsuperevents.apis.model_file import load_model
+from mmsuperevents.apis.publish import publish
 from mmsuperevents.apis.train import load_config, run_config
 from mmsuperevents.errors import InputError
 from mmsuperevents.paths import resource_path
@@ -68,7 +70,15 @@ def on_toy_data(config, folder, **options):
 
 def test_the_default_model_learns_overlapping_actions(tmp_path):
     cfg = on_toy_data('configs/sms/sms_cnn_1xb4-400_50salads.py', tmp_path)
-    assert run_config(cfg).metrics['segment_mAP'] > 0.95
+    runner = run_config(cfg)
+    assert runner.metrics['segment_mAP'] > 0.95
+
+    # A published model finds the same segments, so its duration prior came along.
+    publish(tmp_path / 'run' / 'iter_60.pth', tmp_path / 'model.pth')
+    inputs, grid = torch.from_numpy(np.load(tmp_path / '5.npy')), TimeGrid(0, 1, 50)
+    models = runner.model.eval(), load_model(next(tmp_path.glob('model*.pth')))[0]
+    trained, shared = (model.predict_video(inputs, grid).segments for model in models)
+    assert shared.scores.tolist() == trained.scores.tolist()
 
 
 def test_two_streams_train_apart_and_then_together_on_spliced_clips(tmp_path):

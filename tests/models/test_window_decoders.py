@@ -154,6 +154,18 @@ def test_threads_change_nothing(kind, monkeypatch):
     assert rows(decode(kind(3), x)) == rows(alone) != []
 
 
+@pytest.mark.parametrize('kind', DECODERS)
+def test_masked_steps_are_left_out_and_nan_is_refused(kind):
+    x = scores_of(90, [(10, 30, 0)])
+    x[20] = -math.inf
+    starts, ends = decode(kind(3), x).bounds.T
+    assert set(ends <= 11) == {True, False}
+    assert ((ends <= 11) | (starts >= 11.5)).all()
+    x[70, 1, 2] = math.nan
+    with pytest.raises(InputError, match='v: the scores hold NaN'):
+        decode(kind(3), x)
+
+
 SCORES = {'v': {'highjump': 0.02, 'DIVE': 0.9}, 'w': {'High_Jump': 0.5, 'unseen': 0}}
 LISTED = {v: [dict(label=k, score=s) for k, s in d.items()] for v, d in SCORES.items()}
 
@@ -191,6 +203,7 @@ def test_video_scores_filter_classes(tmp_path, text):
         ('video,label,score\nv,dive,nan\n', 'from 0 to 1'),
         ('video,label,score\nv,dive,1\nv,Dive,0\n', 'line 3: .* two scores'),
         ('video,label,score\n,dive,1\n', 'empty'),
+        ('video,label,score\n', 'no scores'),
         ('video,label\nv,dive\n', "no column 'score'"),
         ('{\n"v": [0.1, 0.2, 0.7]}', 'line 2: .* no class names'),
     ],

@@ -9,6 +9,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from mmsuperevents.ops.max_sums_distinct import distinct_windows
+from mmsuperevents.ops.max_sums_query import MASKED
 from mmsuperevents.ops.threads import map_shares
 from mmsuperevents.structures import Segments, TimeGrid
 
@@ -53,7 +54,8 @@ class DistinctWindowDecoder(BaseWindowDecoder):
         values = scores.contiguous().numpy()
         sample = values[:: max(1, len(values) // _SAMPLED_STEPS)]
         roles = np.moveaxis(sample, 2, 0).reshape(values.shape[2], -1)
-        mean, deviation = np.broadcast_to([roles.mean(1), roles.std(1)], (2, 3))
+        moments = np.array([_moments(role[role > MASKED]) for role in roles])
+        mean, deviation = np.broadcast_to(moments.T, (2, 3))
         # Starts and ends that outweigh the middles would cut every action into pieces.
         factor = 1 / np.maximum(deviation, max(deviation[1], 1e-6))
         # The kernel's zero is the video's mean, and the model's own zero is above it.
@@ -74,3 +76,7 @@ class DistinctWindowDecoder(BaseWindowDecoder):
             return self.suppress(bounds, labels, confidence)
 
         return self.merge(map_shares(detect_classes, values.shape[1], values.size))
+
+
+def _moments(scores: np.ndarray) -> tuple[float, float]:
+    return (scores.mean(), scores.std()) if len(scores) else (0, 0)

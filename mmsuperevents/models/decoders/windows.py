@@ -81,6 +81,11 @@ class BaseWindowDecoder(nn.Module, ABC):
     ) -> Segments:
         if not len(logits):
             return Segments(scores=())
+        if not logits.amax() < torch.inf:
+            raise InputError(
+                f'{video_id}: the scores hold NaN or plus infinity. Check the scale of '
+                'the features, and that training did not diverge.'
+            )
         if logits.ndim == 2:
             logits = (probabilities - probabilities.mean()).unsqueeze(2)
         found = self.detect(logits.detach().float().cpu(), grid)

@@ -1,2 +1,3 @@
 Import:
   - configs/super_events/metafile.yml
+  - configs/sms/metafile.yml

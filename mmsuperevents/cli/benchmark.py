@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 
 # Modules of `mmsuperevents.benchmarks`, each with `run(options)`.
-NAMES = ('step', 'search', 'scoring', 'extraction', 'runner', 'scaling', 'gpu')
+NAMES = ('step', 'search', 'scoring', 'extraction', 'runner', 'whole', 'scaling', 'gpu')
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

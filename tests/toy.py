@@ -1,5 +1,6 @@
 """A tiny dataset and config for tests that go through the runner."""
 
+import copy
 import json
 
 import numpy as np
@@ -62,3 +63,44 @@ def make_sample(length, bounds=(), labels=(), **annotation):
         annotation=VideoAnnotation('v', length, Segments(bounds, labels), **annotation),
         grid=TimeGrid(0, 1, length),
     )
+
+
+def _with_context(name):
+    return dict(head=dict(type='PerFrameHead', dropout=0, context=dict(type=name)))
+
+
+# One of every head, context and neck, with nothing random in training.
+MODEL_PARTS = {
+    'max': _with_context('GlobalMaxContext'),
+    'pyramid': _with_context('TemporalPyramidContext'),
+    'per-class': _with_context('PerClassSuperEventContext'),
+    'super-events': _with_context('SuperEventContext'),
+    'relative': _with_context('RelativeSuperEventContext'),
+    'lstm': dict(head=dict(type='LSTMHead', hidden_channels=4, dropout=0)),
+    'two-stream': dict(
+        head=dict(type='TwoStreamHead', **_with_context('SuperEventContext'))
+    ),
+    'structured': dict(
+        head=dict(
+            type='StartMiddleEndHead', loss=dict(type='StructuredWindowLoss', jitter=0)
+        ),
+        decoder=dict(type='DistinctWindowDecoder'),
+    ),
+    'tgm': dict(
+        neck=dict(type='TGMNeck', dropout=0), head=dict(type='PerFrameHead', dropout=0)
+    ),
+    'recommended': dict(
+        neck=dict(
+            type='SuperEventUNet', channels=8, depth=2, dropout=0, channel_dropout=0
+        ),
+        head=dict(type='BoundaryHead'),
+        decoder=dict(type='BoundaryDecoder'),
+    ),
+}
+
+
+def model_options(name):
+    """The config lines that put `MODEL_PARTS[name]` in the toy config."""
+    parts = copy.deepcopy(MODEL_PARTS[name])
+    parts['head']['_delete_'] = True
+    return f'model.update({parts})'

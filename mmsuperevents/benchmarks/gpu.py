@@ -71,4 +71,6 @@ def run(options: Options) -> None:
     with tempfile.TemporaryDirectory() as folder:
         header = ['sizes', 'head', 'training, s', 'with --amp, s']
         print_table(header, _training(options, Path(folder)))
-        print_table(['model', 'a day to segments, s'], _day(options, Path(folder, 'day')))
+        print_table(
+            ['model', 'a day to segments, s'], _day(options, Path(folder, 'day'))
+        )

@@ -37,13 +37,26 @@ def _rows(options: Options) -> Iterator[list[str]]:
     for name in ('Charades', 'MultiTHUMOS'):
         videos = draw_videos(name, options.data, most)
         with tempfile.TemporaryDirectory() as folder:
-            data = write_dataset(Path(folder), videos, WORKLOADS[name].classes, width, 1)
+            data = write_dataset(
+                Path(folder), videos, WORKLOADS[name].classes, width, 1
+            )
             for model in ('super-events', 'structured'):
                 hook = _BareStep()
-                train(config_for(model, data, iterations), Path(folder, model), hook, False)
+                train(
+                    config_for(model, data, iterations),
+                    Path(folder, model),
+                    hook,
+                    False,
+                )
                 # The first holds the start-up, and the last the checkpoint.
                 whole, bare = 1e3 * np.mean(hook.times[1:-1], axis=0)
-                yield [name, model, f'{bare:.1f}', f'{whole:.1f}', f'{whole / bare:.2f}']
+                yield [
+                    name,
+                    model,
+                    f'{bare:.1f}',
+                    f'{whole:.1f}',
+                    f'{whole / bare:.2f}',
+                ]
 
 
 def run(options: Options) -> None:

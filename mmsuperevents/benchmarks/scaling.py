@@ -53,7 +53,9 @@ def _measure(call: Callable[[], object]) -> tuple[float, float]:
     return now() - start, max(peak - base, 1) / 1e6
 
 
-def _dataset(folder: Path, steps: int, videos: int, classes: int, width: int) -> MadeUpDataset:
+def _dataset(
+    folder: Path, steps: int, videos: int, classes: int, width: int
+) -> MadeUpDataset:
     like = WORKLOADS['THUMOS14']._replace(classes=classes)
     made = [make_video(f'v{i}', steps / RATE, like, i) for i in range(2 * videos)]
     return write_dataset(folder, made, classes, width, videos)
@@ -78,7 +80,9 @@ def _tenfold(folder: Path, quick: bool) -> Iterator[list[str]]:
         for name, data in sets.items():
             # Three epochs.
             iterations = 3 * len(data.training) // videos
-            costs[name] = _measure(partial(_run, model, data, iterations, folder / name / model))
+            costs[name] = _measure(
+                partial(_run, model, data, iterations, folder / name / model)
+            )
         seconds, memory = costs['base']
         yield [model, f'{seconds:.1f} s, {memory:.0f} MB'] + [
             f'{costs[name][0] / seconds:.1f}, {costs[name][1] / memory:.1f}'
@@ -94,7 +98,9 @@ def _day(folder: Path, quick: bool) -> Iterator[list[str]]:
     for model in MODELS[: 1 if quick else None]:
         _run(model, data, iterations, folder / model)
         files = folder / model / f'iter_{iterations}.pth', folder / 'day.npy'
-        label = partial(predict, *files, folder / 'day.json', device='cpu', progress=False)
+        label = partial(
+            predict, *files, folder / 'day.json', device='cpu', progress=False
+        )
         seconds, memory = _measure(label)
         yield [model, f'{seconds:.1f}', f'{memory:.0f}']
 
@@ -102,7 +108,9 @@ def _day(folder: Path, quick: bool) -> Iterator[list[str]]:
 def run(options: Options) -> None:
     with tempfile.TemporaryDirectory() as folder:
         header = ['model', 'base', '10 x length', '10 x videos', '10 x classes']
-        print('Load, three epochs and test; then time and memory as multiples of the base')
+        print(
+            'Load, three epochs and test; then time and memory as multiples of the base'
+        )
         print_table(header, _tenfold(Path(folder), options.quick))
         print('`predict` on a day of features, on the CPU')
         header = ['model', 'seconds', 'private memory, MB']

@@ -52,7 +52,9 @@ def config_for(model: str, data: MadeUpDataset, iterations: int) -> Config:
     else:
         cfg = load_config(_CONFIGS[model], {'train_dataloader.batch_size': 32})
         cfg.dataset.update(data.config)
-        cfg.model.update(in_channels=data.width, num_classes=len(data.config['classes']))
+        cfg.model.update(
+            in_channels=data.width, num_classes=len(data.config['classes'])
+        )
     cfg.merge_from_dict(
         {'train_cfg.max_iters': iterations, 'randomness.seed': 0, 'log_level': 'ERROR'}
     )

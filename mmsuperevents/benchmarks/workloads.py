@@ -34,7 +34,9 @@ WORKLOADS = {
     'MultiTHUMOS': Workload(
         'multithumos/multithumos.json', 200, 213, 65, 150, 0.8, 0.44, 1.8
     ),
-    'THUMOS14': Workload('thumos14/thumos_14_anno.json', 200, 213, 20, 150, 0.8, 0.07, 3),
+    'THUMOS14': Workload(
+        'thumos14/thumos_14_anno.json', 200, 213, 20, 150, 0.8, 0.07, 3
+    ),
     'AVA': Workload('ava/ava.json', 154, 38, 80, 900, 0, 0.69, 3),
 }
 
@@ -56,7 +58,9 @@ def draw_videos(name: str, data: str | None, most: int) -> list[VideoAnnotation]
     if data is not None:
         videos = read_annotations(Path(data, workload.file)).videos
         return [videos[i] for i in rng.permutation(len(videos))[:most]]
-    spread = rng.lognormal(0, workload.log_deviation, min(most, workload.videos + workload.test_videos))
+    spread = rng.lognormal(
+        0, workload.log_deviation, min(most, workload.videos + workload.test_videos)
+    )
     return [
         make_video(f'video{i}', duration, workload, i)
         for i, duration in enumerate(spread * workload.median_duration)

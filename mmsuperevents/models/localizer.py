@@ -38,9 +38,9 @@ class TemporalLocalizer(BaseModel):
         data_preprocessor: dict | None = None,
         init_cfg: dict | None = None,
     ) -> None:
-        super().__init__(
-            data_preprocessor or dict(type='PackedDataPreprocessor'), init_cfg
-        )
+        # Built here, since MMEngine would find it only while a default scope is set.
+        preprocessor = data_preprocessor or dict(type='PackedDataPreprocessor')
+        super().__init__(MODELS.build(preprocessor), init_cfg)
         self.in_channels = width = in_channels
         self.num_classes = num_classes
         self.backbone = self.neck = None

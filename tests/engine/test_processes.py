@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from toy import write_toy_config
+from toy import MODEL_PARTS, model_options, write_toy_config
 
 from mmsuperevents.cli.main import main
 from mmsuperevents.paths import resource_path
@@ -18,11 +18,7 @@ from mmsuperevents.paths import resource_path
 HERE = Path(__file__).parent
 NO_DROPOUT = ['--seed', '0', '--cfg-options', 'model.head.dropout=0']
 HEADS = {
-    'super-events': dict(
-        head=dict(
-            type='PerFrameHead', dropout=0, context=dict(type='SuperEventContext')
-        )
-    ),
+    name: MODEL_PARTS[name] for name in ('super-events', 'structured', 'recommended')
 }
 
 
@@ -55,11 +51,11 @@ def weights(run, name='iter_20.pth'):
     return torch.load(run / name, weights_only=True)['state_dict']
 
 
-def assert_same_metrics(first, second):
+def assert_same_metrics(first, second, tolerance=1e-3):
     first, second = (
         json.loads((run / 'metrics.json').read_text()) for run in (first, second)
     )
-    assert first == pytest.approx(second, abs=1e-3)
+    assert first == pytest.approx(second, abs=tolerance)
 
 
 @pytest.fixture(scope='module')
@@ -101,16 +97,25 @@ def test_two_processes_train_like_one(single, tmp_path, nodes):
     env = dict(NNODES=str(nodes), PORT=free_port())
     finish(*[start(*command, NODE_RANK=str(rank), **env) for rank in range(nodes)])
     assert_like_single(tmp_path, single)
+    if nodes == 1:
+        script, tested = resource_path('tools/dist_test.sh'), tmp_path / 'tested'
+        command = [script, single[0], tmp_path / 'iter_20.pth', 2, '--work-dir', tested]
+        finish(start('bash', *command, PORT=free_port()))
+        assert_same_metrics(tested, tmp_path, tolerance=0)
 
 
 @pytest.mark.gpu
-def test_one_rank_trains_and_tests_under_nccl(single, tmp_path):
-    flags = [1, '--work-dir', tmp_path, *NO_DROPOUT]
-    for script, *files in (['train'], ['test', tmp_path / 'iter_20.pth']):
-        command = ['bash', resource_path(f'tools/dist_{script}.sh'), single[0], *files]
-        used = flags if script == 'train' else flags[:3]
-        finish(start(*command, *used, cpu=False, PORT=free_port()))
-        assert_like_single(tmp_path, single)
+@pytest.mark.parametrize('name', MODEL_PARTS)
+def test_one_rank_under_nccl_matches_the_cpu(name, tmp_path):
+    config = write_toy_config(tmp_path, model_options(name))
+    script, runs = (
+        resource_path('tools/dist_train.sh'),
+        [tmp_path / 'gpu', tmp_path / 'cpu'],
+    )
+    for run in runs:
+        command = ['bash', script, config, 1, '--seed', 0, '--work-dir', run]
+        finish(start(*command, cpu=run.name == 'cpu', PORT=free_port()))
+    assert_same_metrics(*runs, tolerance=0.05)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason='compares CPU runs exactly')

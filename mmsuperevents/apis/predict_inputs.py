@@ -1,5 +1,6 @@
 """Reads videos and features as a model takes them, refusing what does not fit it."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +51,14 @@ class Failure(NamedTuple):
 
     id: str
     message: str
+
+
+def _to_tensor(values: np.ndarray) -> torch.Tensor:
+    """Without a copy, which a memory-mapped day of features could not afford."""
+    with warnings.catch_warnings():
+        # No model writes to its input, so a read-only array is safe.
+        warnings.filterwarnings('ignore', 'The given NumPy array is not writable')
+        return torch.from_numpy(values.copy() if min(values.strides) < 0 else values)
 
 
 @dataclass(frozen=True)
@@ -123,13 +132,10 @@ class InputReader:
                 f'{1 / self.card.step:.4g} steps a second), or train with `fit --videos`.'
             )
         self._check(features)
-        values = features.values
-        if not values.flags.writeable or min(values.strides) < 0:
-            values = values.copy()  # PyTorch wraps neither.
         unverified = bool(self.card.extractor and not features.extractor)
         return ModelInput(
             source.id,
-            torch.from_numpy(values),
+            _to_tensor(features.values),
             features.grid,
             features.duration,
             video,
@@ -159,7 +165,7 @@ class InputReader:
     def _array(self, id: str, values: np.ndarray) -> Features:
         if values.dtype.kind not in 'fiub':
             raise InputError(f'{id}: holds {values.dtype} values. Give float32.')
-        if values.dtype not in (np.float16, np.float32):
+        if values.dtype not in (np.float16, np.float32, np.float64):
             values = values.astype(np.float32)
         values = as_steps(Path(id), values)
         rate, origin = self._bare_clock()

@@ -273,12 +273,12 @@ def test_bad_options_are_refused_before_anything_is_written(
 
 def test_feature_files_stay_memory_mapped(model):
     np.save('a.npy', marked_features(np.float16))
-    (item,) = TemporalInferencer(model).preprocess(find_sources('a.npy'))
-    assert item.values.dtype == torch.float16
+    sources = find_sources(['a.npy', np.load('a.npy', mmap_mode='r')])
+    items = list(TemporalInferencer(model).preprocess(sources))
     with open('a.npy', 'r+b') as file:
         file.seek(-2, 2)
         file.write(np.float16(7).tobytes())
-    assert item.values[-1, -1] == 7
+    assert [item.values[-1, -1] for item in items] == [7, 7]
 
 
 def test_the_inferencer_takes_arrays_and_files(model, device):

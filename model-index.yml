@@ -1,3 +1,4 @@
 Import:
   - configs/super_events/metafile.yml
   - configs/sms/metafile.yml
+  - configs/end_to_end/metafile.yml

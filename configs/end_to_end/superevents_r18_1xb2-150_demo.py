@@ -1,4 +1,4 @@
-# Small enough for a CPU. docs/end_to_end.md says how to make its videos.
+# Small enough for a CPU. First run: mmsuperevents demo --work-dir work_dirs/demo
 _base_ = [
     '../_base_/models/super_events.py',
     '../_base_/schedules/adam_cosine_1k.py',
@@ -26,7 +26,7 @@ model = dict(
     head=dict(dropout=0.0),
 )
 
-data_root = 'data/demo'
+data_root = 'work_dirs/demo/data'
 dataset = dict(
     type='TemporalFrameDataset',
     ann_file='annotations.csv',

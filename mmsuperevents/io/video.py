@@ -26,6 +26,8 @@ VIDEO_SUFFIXES = frozenset(
 )
 # One damaged timestamp would otherwise ask for years of steps.
 _MAX_SECONDS = 30 * 86400
+# Scaling a sliver by its shorter side would take gigabytes.
+_MAX_ASPECT = 32
 # Matroska rounds timestamps to milliseconds.
 _ROUNDING = 6e-4
 # FFmpeg only estimates the durations of other formats.
@@ -240,6 +242,11 @@ class VideoReader:
         turned = abs(b) > abs(a)
         if isinstance(size, int):
             sides = frame.width * self._pixel_aspect, frame.height
+            if max(sides) > _MAX_ASPECT * min(sides):
+                raise InputError(
+                    f'{self.path}: one side of its picture is over {_MAX_ASPECT} times '
+                    'the other. Crop it.'
+                )
             width, height = (round(side * size / min(sides)) for side in sides)
         else:
             width, height = size[::-1] if turned else size

@@ -154,6 +154,12 @@ def test_bad_videos_are_listed_and_the_rest_goes_on(videos, tmp_path, capsys):
     assert threading.active_count() == threads
 
 
+def test_a_name_too_long_to_store_stops_nothing(videos, tmp_path, pixels):
+    long = (videos / 'a.mp4').rename(videos / f'{"a" * 251}.mp4')
+    assert list(extract_folder(videos, tmp_path / 'out', pixels)) == [long]
+    assert sorted(versions(tmp_path / 'out')) == ['b.v2', 'c[red]']
+
+
 def test_interruption_leaves_no_part_of_a_video(videos, tmp_path, pixels):
     calls = iter(range(7))
 

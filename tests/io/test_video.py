@@ -103,6 +103,17 @@ def test_phone_videos_come_out_upright(tmp_path, turns, mirror):
     assert first_picture(path, (40, 32)).shape == (32, 40, 3)
 
 
+def test_a_sliver_is_refused(tmp_path):
+    with pytest.raises(InputError, match='over 32 times'):
+        first_picture(encode(tmp_path / 'a.mp4', [numbered(1, 2, 4000)]))
+
+
+def test_video_trimmed_by_an_edit_list_starts_at_the_cut(tmp_path):
+    times = (np.arange(100) - 7) / 25
+    path = counting_video(tmp_path / 'a.mp4', times=times)
+    assert shown(path, [0, 1.01, 3.5]) == [7, 32, 94]
+
+
 def test_wide_pixels_are_made_square(tmp_path):
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)

@@ -1,5 +1,6 @@
 """Extracting many videos, where one bad file stops nothing."""
 
+import errno
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from pathlib import Path
@@ -68,6 +69,7 @@ def extract_folder(
     """
     out_dir = Path(out_dir)
     groups = list(find_videos(inputs).values())[shard[0] :: shard[1]]
+    out_dir.mkdir(parents=True, exist_ok=True)
     failures: dict[Path, str] = {}
     videos, finished = [], 0
     for paths in groups:
@@ -102,7 +104,10 @@ def extract_folder(
             outcome = ' (replaces older features)' if features.exists() else ''
             try:
                 _extract_one(extraction, features, bars)
-            except InputError as error:
+            except (InputError, OSError) as error:
+                # No other video would fare better on a full disk.
+                if getattr(error, 'errno', None) in (errno.ENOSPC, errno.EDQUOT):
+                    raise
                 failures[video], outcome = str(error), ' failed'
             bars.advance(overall)
             if outcome or not live:

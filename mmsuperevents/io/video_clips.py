@@ -102,7 +102,8 @@ class ClipSampling:
 
     def grid(self, duration: float) -> TimeGrid:
         """The steps, at least one, whose centres are inside a video this long."""
-        return TimeGrid(0.0, self.step, max(1, math.ceil(duration / self.step - 0.501)))
+        length = math.ceil((duration - 1e-4) / self.step - 0.5)
+        return TimeGrid(0.0, self.step, max(1, length))
 
 
 def _picture_reader(

@@ -95,6 +95,15 @@ def test_video_shorter_than_a_clip_gives_one_step(tmp_path, frames):
     assert metadata.duration == pytest.approx(frames / 25)
 
 
+@pytest.mark.parametrize('stride', [1, 2, 5, 20, 198, 199, 200, 5000])
+def test_a_step_exists_if_its_centre_is_in_the_video(tmp_path, stride):
+    path = counting_video(tmp_path / 'a.mp4', 100)
+    extractor = build_extractor('pixels', fps=25, stride=stride, clip_len=1)
+    values, metadata = extractor.extract(path)
+    inside = sum((step + 0.5) * stride < 100 for step in range(100))
+    assert len(values) == metadata.grid.length == max(inside, 1)
+
+
 def test_files_hold_what_extract_returns(videos, tmp_path, pixels):
     assert extract(videos, tmp_path / 'out', '--batch-size', '3') == 0
     for video in videos.iterdir():

@@ -5,11 +5,10 @@ from typing import Any
 import torch
 from mmaction.registry import MODELS
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from mmsuperevents.datasets.base import BaseTemporalDataset
 from mmsuperevents.ops.chunks import iter_chunks, map_chunks
-from mmsuperevents.ops.filters import cauchy_weights
+from mmsuperevents.ops.filters import cauchy_weights, correlate
 from mmsuperevents.ops.packed import (
     StepIndex,
     step_index,
@@ -156,22 +155,10 @@ class RelativeSuperEventContext(SuperEventContext):
 
     def forward(self, x: Packed) -> Tensor:
         filters = self.class_filters(2 * self.radius + 1)
-        kernel = filters[:, None].expand(*self.weight.shape[:3], -1).flatten(0, 2)
-
-        def convolve(terms: Tensor) -> Tensor:
-            # As a channels-last image, so that nothing is transposed in memory.
-            image = terms.flatten(1)[None, None].permute(0, 3, 1, 2)
-            image = F.conv2d(
-                image,
-                kernel[:, None, None],
-                padding=(0, self.radius),
-                groups=kernel.shape[0],
-            )
-            return image[0, :, 0].T.unflatten(1, (-1, filters.shape[1])).sum(2)
-
+        kernels = filters[:, None].expand(*self.weight.shape[:3], -1).flatten(0, 1)
         if x.batch_size == 1:
             return map_chunks(
-                lambda values: convolve(self.project(values)),
+                lambda values: correlate(self.project(values).flatten(1), kernels),
                 x.values,
                 self.weight.device,
                 halo=self.radius,
@@ -182,4 +169,4 @@ class RelativeSuperEventContext(SuperEventContext):
         terms = self.project(x.values).flatten(1)
         length = len(video) + (x.batch_size - 1) * self.radius
         spaced = terms.new_zeros(length, terms.shape[1]).index_copy(0, rows, terms)
-        return convolve(spaced).index_select(0, rows)
+        return correlate(spaced, kernels).index_select(0, rows)

@@ -32,8 +32,9 @@ _SUM, _BARRIER, _OPENING, _CLOSING, _INSIDE = range(5)
 _HALF = 32
 _LOW_HALF = 2**_HALF - 1
 
-# These allocate nothing, and counting references would take most of their time.
-_helper = njit(cache=True, nogil=True, _nrt=False)
+# These allocate nothing. Counting references and passing arrays would take most of
+# their time.
+_helper = njit(cache=True, nogil=True, _nrt=False, forceinline=True)
 
 
 class _Scratch(NamedTuple):
@@ -41,7 +42,7 @@ class _Scratch(NamedTuple):
 
     openings: np.ndarray
     closings: np.ndarray
-    has_openings: np.ndarray
+    peaks: np.ndarray  # each block's step with the best opening; -1 until filled in
     opening_tree: np.ndarray
     bound_tree: np.ndarray
     keys: np.ndarray
@@ -74,7 +75,7 @@ def search(
     scratch = _Scratch(
         np.empty(longest),
         np.empty(longest),
-        np.empty(blocks, np.bool_),
+        np.empty(blocks, np.int64),
         np.empty(4 * blocks),
         np.empty(4 * blocks),
         np.empty(room),
@@ -236,7 +237,7 @@ def _bound_blocks(
     openings, bounds = scratch.opening_tree, scratch.bound_tree
     for block in range(blocks):
         openings[leaves + block] = summary[block, _OPENING]
-        scratch.has_openings[block] = False
+        scratch.peaks[block] = -1
     _build_tree(openings, leaves, blocks)
     opening, source = -np.inf, 0
     for block in range(blocks):
@@ -276,7 +277,7 @@ def _queue_ends(
                 best = _best_start(steps, query, summary, scratch, leaves, low, high)
             else:
                 best = max(best, low)
-                if not scratch.has_openings[high // _BLOCK]:
+                if scratch.peaks[high // _BLOCK] < 0:
                     _fill_openings(steps, query, summary, scratch, high // _BLOCK)
                 best = high if openings[high] > openings[best] else best
         if steps[end, 2] > MASKED:
@@ -303,13 +304,16 @@ def _fill_openings(
     steps: np.ndarray, query: Query, summary: np.ndarray, scratch: _Scratch, block: int
 ) -> None:
     # The same operations as in `_summarize`, so that the bounds hold to the last bit.
-    scratch.has_openings[block] = True
-    total = summary[block, _SUM]
+    total, peak, top = summary[block, _SUM], block * _BLOCK, -np.inf
     for t in range(block * _BLOCK, min((block + 1) * _BLOCK, len(steps))):
         if steps[t, 1] > MASKED:
             total += query.weights[1] * steps[t, 1]
         opening = query.weights[0] * steps[t, 0] - total
-        scratch.openings[t] = opening if steps[t, 0] > MASKED else -np.inf
+        opening = opening if steps[t, 0] > MASKED else -np.inf
+        scratch.openings[t] = opening
+        peak = t if opening > top else peak
+        top = _larger(top, opening)
+    scratch.peaks[block] = peak
 
 
 @_helper
@@ -327,14 +331,19 @@ def _best_start(
     between = left
     if right - left > 1:
         between = _best_leaf(scratch.opening_tree, leaves, left + 1, right - 1)
+    # All of the block between is in range, so one that peaks lower needs no look.
+    reached = summary[between, _OPENING] if between != left else -np.inf
     best, top, previous = low, -np.inf, -1
     for block in (left, between, right):
-        if block != previous and (block == left or summary[block, _OPENING] > top):
-            if not scratch.has_openings[block]:
+        peak = summary[block, _OPENING]
+        if block != previous and peak >= reached and (block == left or peak > top):
+            if scratch.peaks[block] < 0:
                 _fill_openings(steps, query, summary, scratch, block)
-            for t in range(
-                max(low, block * _BLOCK), min(high + 1, (block + 1) * _BLOCK)
-            ):
+            first = max(low, block * _BLOCK)
+            last = min(high, (block + 1) * _BLOCK - 1)
+            if first <= scratch.peaks[block] <= last:
+                first = last = scratch.peaks[block]
+            for t in range(first, last + 1):
                 opening = scratch.openings[np.uint64(t)]
                 best = t if opening > top else best
                 top = _larger(top, opening)

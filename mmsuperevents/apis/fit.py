@@ -50,7 +50,8 @@ def recommended_config(
     dataset: dict[str, Any], train: Sequence[str], test: Sequence[str]
 ) -> Config:
     """The whole config for the videos `train` and `test` of a `TemporalFeatureDataset`."""
-    training = TemporalFeatureDataset(**dataset, videos=train, cache_gb=0)
+    # In test mode, features are only mapped, not loaded.
+    training = TemporalFeatureDataset(**dataset, videos=train, test_mode=True)
     learned = {label for video in training.videos for label in video.segments.labels}
     if not learned:
         raise InputError(f'{training.ann_file}: the training videos hold no action.')

@@ -12,6 +12,7 @@ from mmsuperevents.ops.average_precision import (
     average_precision,
     precisions_with_shared_ties,
 )
+from mmsuperevents.structures import Segments
 
 # Cells (strided steps) in one batch.
 _BATCH_CELLS = 1024
@@ -103,12 +104,11 @@ def derive_recipe(
 
 
 def recipe_for(dataset: BaseTemporalDataset) -> Recipe:
-    steps = [
-        v.segments.durations / g.step for v, g in zip(dataset.videos, dataset.grids)
-    ]
+    parts = [video.segments for video in dataset.videos]
+    actions = [part.durations / grid.step for part, grid in zip(parts, dataset.grids)]
     return derive_recipe(
-        np.concatenate(steps),
-        np.concatenate([video.segments.labels for video in dataset.videos]),
+        np.concatenate(actions),
+        Segments.cat(parts).labels,
         np.array([grid.length for grid in dataset.grids]),
         linear_map(sample_steps(dataset)),
     )

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from mmsuperevents.datasets.base import BaseTemporalDataset
 from mmsuperevents.models.targets import shared_count, step_targets
 from mmsuperevents.ops.chunks import map_chunks
+from mmsuperevents.ops.cross_entropy import summed_cross_entropy
 from mmsuperevents.ops.packed import to_device
 from mmsuperevents.structures import Packed
 
@@ -107,10 +108,8 @@ class BoundaryHead(BaseTemporalHead):
         labels, valid = step_targets(samples, self.num_classes, values.device)
         bumps = boundary_targets(samples, self.num_classes, self.softness)
         starts, ends = to_device(bumps, values.device).unbind(2)
-        losses = F.binary_cross_entropy_with_logits(
-            values, torch.stack([starts, labels, ends], 2), reduction='none'
-        )
-        total = (losses.sum((1, 2)) * valid[:, 0]).sum()
+        targets = torch.stack([starts, labels, ends], 2)
+        total = summed_cross_entropy(values.flatten(1), targets.flatten(1), valid)
         return dict(loss_steps=total / shared_count(valid.sum()))
 
     def probabilities(self, logits: Tensor) -> Tensor:

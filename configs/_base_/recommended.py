@@ -3,7 +3,7 @@ _base_ = ['default_runtime.py']
 
 model = dict(
     type='TemporalLocalizer',
-    neck=dict(type='SuperEventUNet', channels=96),
+    neck=dict(type='SuperEventUNet'),
     head=dict(type='BoundaryHead'),
     decoder=dict(type='BoundaryDecoder'),
 )

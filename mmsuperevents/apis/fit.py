@@ -1,5 +1,6 @@
 """Train the recommended model from annotations and features or videos."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ from mmsuperevents.datasets.features import TemporalFeatureDataset
 from mmsuperevents.engine.hooks.checkpoint import POINTER
 from mmsuperevents.errors import InputError
 from mmsuperevents.io.annotations import read_annotations
-from mmsuperevents.io.overwriting import refuse_to_replace
 from mmsuperevents.io.reading import PathLike, listed
 from mmsuperevents.io.video_files import find_videos
 from mmsuperevents.paths import resource_path
@@ -23,7 +23,20 @@ from .fit_split import split_videos
 from .publish import publish
 from .train import run_config
 
-_OUTPUTS = ('model.pth', 'config.py', 'metrics.json', 'predictions.json')
+
+def _refuse_to_overwrite(work_dir: Path) -> None:
+    remedy = 'Choose another --work-dir, or empty this one.'
+    if (work_dir / POINTER).is_file():
+        remedy += ' To finish that run: mmsuperevents train --resume, with its config.'
+    if held := sorted(work_dir.glob('*.pth')):
+        raise InputError(
+            f'{work_dir} already holds a model ({held[-1].name}). {remedy}'
+        )
+    for name in ('metrics.json', 'predictions.json', 'config.py'):
+        path = work_dir / name
+        # A `fit` that stopped early leaves its config, and may simply be run again.
+        if path.exists() and b'SuperEventUNet' not in path.read_bytes():
+            raise InputError(f'{path}: would be replaced. {remedy}')
 
 
 def _extract(
@@ -56,7 +69,11 @@ def recommended_config(
     if not learned:
         raise InputError(f'{training.ann_file}: the training videos hold no action.')
     if unseen := [name for i, name in enumerate(training.classes) if i not in learned]:
-        print_log(f'No training video shows {listed(unseen)}', 'current', level=30)
+        print_log(
+            f'No training video shows {listed(unseen)}',
+            'current',
+            level=logging.WARNING,
+        )
     recipe = recipe_for(training)
     print_log(f'From the training data: {recipe}', 'current')
 
@@ -127,12 +144,7 @@ def fit(
         raise InputError(f'--iterations must be at least 1, not {iterations}.')
     if not 0 <= seed < 2**32:
         raise InputError(f'--seed must be from 0 to {2**32 - 1}, not {seed}.')
-    if held := sorted(work_dir.glob('*.pth')):
-        raise InputError(
-            f'{work_dir} already holds a model ({held[-1].name}). Choose another '
-            '--work-dir, or delete the folder.'
-        )
-    refuse_to_replace([work_dir / name for name in _OUTPUTS], [annotations, classes])
+    _refuse_to_overwrite(work_dir)
 
     def absolute(path: PathLike) -> str:
         return str(Path(path).expanduser().resolve())

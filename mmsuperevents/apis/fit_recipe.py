@@ -25,6 +25,7 @@ _MAX_BLOCK = 256
 class Recipe(NamedTuple):
     """Lengths are in feature steps. docs/fit.md gives the rule behind each."""
 
+    channels: int
     stride: int
     depth: int
     crop: int
@@ -41,6 +42,7 @@ class Recipe(NamedTuple):
             dict(type='FeatureNoise', strength=self.noise, periods=self.noise_periods),
         ]
         return {
+            'model.neck.channels': self.channels,
             'model.neck.stride': self.stride,
             'model.neck.depth': self.depth,
             'model.decoder.reach': self.crop,
@@ -84,21 +86,25 @@ def derive_recipe(
         videos: The length of every video, in steps.
         clarity: The features' `linear_map`.
     """
+    classes = np.unique(labels)
     short, typical, long = np.quantile(actions, [0.05, 0.5, 0.95])
     # Also for a rare class of short actions among long ones.
-    short = min(short, *(np.median(actions[labels == c]) for c in np.unique(labels)))
+    short = min(short, *(np.median(actions[labels == c]) for c in classes))
     stride = 2 ** _halvings(short / 2, 0, 4)
     depth = _halvings(long / 2 / stride, 3, int(math.log2(_MAX_BLOCK // stride)))
     crop = _CROP_BLOCKS * stride * 2**depth
     cells = np.minimum(videos, crop).mean() / stride
-    iterations = 1000 * math.sqrt(videos.sum() / stride / 10_000)
+    iterations = 1100 * math.sqrt(videos.sum() / stride / 10_000)
     return Recipe(
+        channels=32 * int(np.clip(round(2.5 * len(classes) / 32), 3, 8)),
         stride=stride,
         depth=depth,
         crop=crop,
         batch_size=int(np.clip(round(_BATCH_CELLS / cells), 2, 64)),
         iterations=int(np.clip(round(iterations, -2), 300, 20_000)),
-        noise=round(float(np.interp(clarity, [0.4, 0.8], [0.1, 1.3])), 1),
+        # Very clear features were likely fitted to these videos, and will be worse on
+        # new ones. On others, strong noise only hides what there is to learn.
+        noise=round(float(np.interp(clarity, [0.5, 0.8], [0.2, 1.3])), 1),
         noise_periods=[round(max(1.0, float(typical) * k), 1) for k in (0.1, 0.4, 1.6)],
     )
 

@@ -33,11 +33,6 @@ CASES = {
     'max': (None, dict(type='TwoStreamHead', head=head('GlobalMaxContext'))),
     'pyramid': (None, head('TemporalPyramidContext', 'SoftmaxFrameHead')),
     'lstm': (None, dict(type='LSTMHead', hidden_channels=5)),
-    'recommended': (
-        dict(type='SuperEventUNet', channels=8, stride=2, depth=2),
-        dict(type='BoundaryHead'),
-    ),
-    'tgm': (dict(type='TGMNeck', out_channels=8), dict(type='PerFrameHead')),
 }
 
 

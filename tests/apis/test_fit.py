@@ -37,7 +37,9 @@ def data(tmp_path_factory):
 
 def command(data, work_dir, *more):
     paths = ['--annotations', data / 'labels.csv', '--features', data]
-    return main(['fit', *map(str, [*paths, '--rate', 2, '--work-dir', work_dir, *more])])
+    return main(
+        ['fit', *map(str, [*paths, '--rate', 2, '--work-dir', work_dir, *more])]
+    )
 
 
 @pytest.fixture(scope='module')
@@ -47,7 +49,7 @@ def fitted(data, tmp_path_factory):
     return work_dir
 
 
-def test_learns_and_its_predictions_give_its_score(data, fitted, capsys):
+def test_learns_and_leaves_its_files(fitted):
     metrics = json.loads((fitted / 'metrics.json').read_text())
     assert metrics['segment_mAP'] > 0.85 and metrics['frame_mAP'] > 0.9
     results = json.loads((fitted / 'predictions.json').read_text())['results']
@@ -61,7 +63,10 @@ def test_learns_and_its_predictions_give_its_score(data, fitted, capsys):
 def test_its_config_trains_the_same_model_again(fitted, tmp_path):
     before = (fitted / 'predictions.json').stat().st_mtime_ns
     assert main(['train', str(fitted / 'config.py'), '--work-dir', str(tmp_path)]) == 0
-    first, again = load_model(fitted / 'model.pth'), load_model(tmp_path / 'iter_80.pth')
+    first, again = (
+        load_model(fitted / 'model.pth'),
+        load_model(tmp_path / 'iter_80.pth'),
+    )
     torch.testing.assert_close(first[0].state_dict(), again[0].state_dict())
     assert (fitted / 'predictions.json').stat().st_mtime_ns == before
 
@@ -69,6 +74,12 @@ def test_its_config_trains_the_same_model_again(fitted, tmp_path):
 def test_keeps_an_earlier_model(data, fitted, capsys):
     assert command(data, fitted) == 1
     assert 'already holds a model' in capsys.readouterr().err
+
+
+def test_keeps_a_users_own_config(data, tmp_path, capsys):
+    (tmp_path / 'config.py').write_text('mine = 1')
+    assert command(data, tmp_path) == 1
+    assert (tmp_path / 'config.py').read_text() == 'mine = 1'
 
 
 @pytest.mark.parametrize(

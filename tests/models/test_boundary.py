@@ -21,7 +21,7 @@ def sample_of(bounds, labels, grid, **facts):
     return sample
 
 
-def perfect_logits(sample, classes=2):
+def perfect_logits(sample, classes):
     starts, ends = torch.tensor(boundary_targets([sample], classes, 0.1)).unbind(2)
     middles = step_targets([sample], classes, torch.device('cpu')).labels
     return torch.stack([starts, middles, ends], 2).logit(1e-6)
@@ -43,10 +43,10 @@ def test_loss_is_cross_entropy_on_gaussian_boundaries():
 def test_perfect_scores_decode_to_the_annotations():
     # Under a step, a few steps, overlapping classes, neighbours, and half an hour.
     steps = [[10.2, 10.9], [20.3, 23.6], [21, 60], [64, 90], [100, 4000], [500.5, 502]]
-    labels = [0, 0, 1, 1, 0, 1]
+    labels = [0, 0, 1, 1, 2, 1]
     grid = TimeGrid(7, 0.5, 4100)
     sample = sample_of(grid.to_seconds(steps), labels, grid)
-    found = BoundaryDecoder(2)(perfect_logits(sample), None, grid)
+    found = BoundaryDecoder(3)(perfect_logits(sample, 3), None, grid)
     assert (np.diff(found.scores) <= 0).all()
     sure = found[found.scores > 0.5]
     sure = sure[sure.bounds[:, 0].argsort()]
@@ -67,7 +67,9 @@ def test_windows_grow_linearly_and_hold_their_plain_scores():
     scores = np.random.default_rng(0).random((3, 20_000)).astype(np.float32)
     windows = peak_windows(scores[:, :2000].copy(), 1e-3)
     assert len(peak_windows(scores, 1e-3)) < 11 * len(windows)
-    for begin, stop, edges, middle, _ in windows[windows[:, 1] - windows[:, 0] > 2][::50]:
+    for begin, stop, edges, middle, _ in windows[windows[:, 1] - windows[:, 0] > 2][
+        ::50
+    ]:
         first, last = round(begin), round(stop - 1)
         logs = np.log(scores + 1e-4)
         assert edges == pytest.approx((logs[0, first] + logs[2, last]) / 2, abs=1e-5)
@@ -81,6 +83,8 @@ def test_calibrated_scores_are_the_share_of_segments_that_are_right(right):
     logits = perfect_logits(sample_of(bounds, [0] * 200, grid), 1)
     real = bounds[np.random.default_rng(0).permutation(200)[: round(200 * right)]]
     decoder = BoundaryDecoder(1)
-    decoder.calibrate([(logits, grid, sample_of(real, [0] * len(real), grid).annotation)])
+    decoder.calibrate(
+        [(logits, grid, sample_of(real, [0] * len(real), grid).annotation)]
+    )
     scores = decoder(logits, None, grid).scores[:200]
     assert scores.mean() == pytest.approx(right, abs=0.04)

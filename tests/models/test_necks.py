@@ -7,9 +7,11 @@ import pytest
 import torch
 from mmaction.registry import MODELS
 from mmaction.structures import ActionDataSample
+from mmengine.registry import DefaultScope
 from torch.nn import functional as F
 
 import mmsuperevents.register  # noqa: F401
+from mmsuperevents.models.localizer import TemporalLocalizer
 from mmsuperevents.models.necks.tgm import TGMLayer
 from mmsuperevents.models.necks.unet import SuperEventBlock
 from mmsuperevents.ops import chunks
@@ -62,10 +64,11 @@ def test_chunks_give_the_result_of_one_piece(name, monkeypatch):
 @pytest.mark.parametrize('head', HEADS)
 @pytest.mark.parametrize('name', ['strided', 'tgm'])
 def test_every_parameter_trains_under_every_head(name, head, amp, device):
-    config = dict(neck=NECKS[name], head=HEADS[head], decoder=dict(type='ContrastDecoder'))
-    model = MODELS.build(
-        dict(config, type='TemporalLocalizer', in_channels=6, num_classes=2)
-    ).to(device)
+    config = dict(
+        neck=NECKS[name], head=HEADS[head], decoder=dict(type='ContrastDecoder')
+    )
+    with DefaultScope.overwrite_default_scope('mmaction'):
+        model = TemporalLocalizer(6, 2, **config).to(device)
     samples = [ActionDataSample() for _ in LENGTHS]
     for sample, length in zip(samples, LENGTHS):
         sample.grid = TimeGrid(0, 1, length)
@@ -121,6 +124,8 @@ def test_tgm_layer_is_the_papers_formula():
     gaussians /= gaussians.sum(1, keepdims=True)
     for i in range(3):
         kernels = layer.attention[i].softmax(1).numpy() @ gaussians
-        filtered = [np.correlate(x[0, j, :, 0], kernels[j], 'same') for j in range(2)]
+        filtered = [
+            np.correlate(x[0, j, :, 0].numpy(), kernels[j], 'same') for j in range(2)
+        ]
         joined = layer.join.weight[i].numpy() @ filtered + layer.join.bias[i].item()
         np.testing.assert_allclose(layer(x)[0, i, :, 0], joined.clip(0), atol=1e-5)

@@ -87,7 +87,7 @@ class FeatureNoise:
     actions' boundaries and at as many other places.
 
     Args:
-        strength: Its deviation, as a multiple of the features' own.
+        strength: Its deviation over all videos, as a multiple of the features' own.
         periods: The steps between the independent draws of each smooth part.
     """
 
@@ -124,7 +124,9 @@ class FeatureNoise:
         rows = np.hstack([draws + firsts, before + firsts[:-2] + 1])
         rows = rng.permutation(_NOISE_ROWS)[rows % _NOISE_ROWS]
         weights = np.hstack([1 - share, np.ones((grid.length, 2)), share])
+        # Some videos stay nearly clean, so that clean features are still trusted.
+        strength = self.strength * rng.uniform(0, math.sqrt(3))
         # Interpolation keeps two thirds of a part's variance.
-        weights *= self.strength / math.sqrt(2 + len(self.periods) * 2 / 3)
+        weights *= strength / math.sqrt(2 + len(self.periods) * 2 / 3)
         noise = _mix_rows(self._noise_table(results['dataset'], inputs), rows, weights)
         return dict(results, inputs=noise.add_(inputs))

@@ -29,7 +29,8 @@ class DecoderCalibrationHook(Hook):
     def after_train_iter(self, runner: Any, *args: Any, **kwargs: Any) -> None:
         if not self.is_last_train_iter(runner):
             return
-        runner.train_loop.check_losses()
+        if hasattr(runner.train_loop, 'check_losses'):
+            runner.train_loop.check_losses()
         model = runner.localizer.eval()
         with torch.no_grad():
             model.decoder.calibrate(

@@ -11,6 +11,7 @@ from scipy.special import expit
 from torch import Tensor, nn
 
 from mmsuperevents.datasets.base import BaseTemporalDataset
+from mmsuperevents.errors import InputError
 from mmsuperevents.ops.matching import match_greedily, overlapping_pairs
 from mmsuperevents.ops.nms import soft_nms
 from mmsuperevents.ops.peak_windows import peak_windows
@@ -23,6 +24,8 @@ CLUES = dict(
 _TIOUS = (0.3, 0.4, 0.5, 0.6, 0.7)
 # Windows that score less before calibration are not looked at.
 _MIN_WINDOW = 3e-4
+# Copied to the host together.
+_CLASSES_AT_ONCE = 8
 
 
 @MODELS.register_module()
@@ -93,15 +96,19 @@ class BoundaryDecoder(nn.Module):
         self, logits: Tensor, grid: TimeGrid
     ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         """One class at a time, so that a long video's weak windows never pile up."""
-        by_class = logits.permute(1, 2, 0).contiguous().sigmoid().cpu().numpy()
-        for scores, prior in zip(by_class, self.log_lengths.tolist()):
-            yield self._class_candidates(scores, grid, *prior)
+        priors = iter(self.log_lengths.tolist())
+        for group in logits.split(_CLASSES_AT_ONCE, 1):
+            for scores in group.permute(1, 2, 0).contiguous().sigmoid().cpu().numpy():
+                yield self._class_candidates(scores, grid, *next(priors))
 
     def forward(
         self, logits: Tensor, probabilities: Tensor, grid: TimeGrid, video_id: str = ''
     ) -> Segments:
         if logits.ndim != 3:
-            raise ValueError('BoundaryDecoder needs the three scores of a BoundaryHead')
+            raise InputError(
+                'BoundaryDecoder needs start, middle and end scores. '
+                'Use it with BoundaryHead, or use ContrastDecoder.'
+            )
         weights = self.weights.cpu().numpy()
         parts = []
         for label, (bounds, clues) in enumerate(self._candidates(logits, grid)):

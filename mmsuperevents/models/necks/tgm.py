@@ -8,6 +8,7 @@ from mmaction.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mmsuperevents.errors import InputError
 from mmsuperevents.ops.chunks import map_chunks
 from mmsuperevents.ops.dropout import dropout
 from mmsuperevents.ops.packed import step_index
@@ -75,7 +76,7 @@ class TGMNeck(nn.Module):
     ) -> None:
         super().__init__()
         if length % 2 == 0:
-            raise ValueError(f'the length of a TGM kernel must be odd, not {length}')
+            raise InputError(f'TGMNeck needs an odd length, not {length}.')
         self.out_channels, self.dropout, self.radius = (
             out_channels,
             dropout,

@@ -1,5 +1,8 @@
 """Every shipped config builds."""
 
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -44,3 +47,19 @@ def test_metafile_lists_every_config(folder):
     listed = (ROOT / folder / 'metafile.yml').read_text()
     names = [f'{folder}/{path.name}' for path in CONFIGS if path.parent.name == folder]
     assert [name for name in names if name not in listed] == []
+
+
+def test_importing_register_adds_every_component():
+    code = """
+import pkgutil, importlib, mmsuperevents.register
+from mmaction import registry
+def ours():
+    tables = [r.module_dict for r in vars(registry).values() if type(r) is registry.Registry]
+    return {c for t in tables for c in t.values() if 'mmsuperevents' in c.__module__}
+before = ours()
+for module in pkgutil.walk_packages(mmsuperevents.__path__, 'mmsuperevents.'):
+    if not module.name.endswith('__main__'):
+        importlib.import_module(module.name)
+assert before and ours() == before, ours() - before
+"""
+    subprocess.run([sys.executable, '-c', code], check=True)

@@ -1,5 +1,35 @@
 """Datasets, samplers and transforms."""
 
-from mmsuperevents.compat import apply_repairs
+import mmsuperevents.compat  # noqa: F401
 
-apply_repairs()
+from .ava import TemporalAVADataset
+from .base import BaseTemporalDataset
+from .charades import CharadesDataset
+from .collate import packed_collate
+from .features import TemporalFeatureDataset
+from .frames import TemporalFrameDataset
+from .samplers import SeekableSampler, ShardSampler
+from .thumos import MultiTHUMOSDataset, THUMOS14Dataset, THUMOS14FrameDataset
+from .transforms.clips import ClipAroundInstance, SpliceIntoBackground
+from .transforms.features import FeatureNoise, RandomFeatureCrop, RandomTimeStretch
+from .transforms.frames import DecodeFrames
+
+__all__ = [
+    'BaseTemporalDataset',
+    'CharadesDataset',
+    'ClipAroundInstance',
+    'DecodeFrames',
+    'FeatureNoise',
+    'MultiTHUMOSDataset',
+    'RandomFeatureCrop',
+    'RandomTimeStretch',
+    'SeekableSampler',
+    'ShardSampler',
+    'SpliceIntoBackground',
+    'THUMOS14Dataset',
+    'THUMOS14FrameDataset',
+    'TemporalAVADataset',
+    'TemporalFeatureDataset',
+    'TemporalFrameDataset',
+    'packed_collate',
+]

@@ -1,5 +1,25 @@
 """The runner, its training loop and its hooks."""
 
-from mmsuperevents.compat import apply_repairs
+import mmsuperevents.compat  # noqa: F401
 
-apply_repairs()
+from .hooks.calibration import DecoderCalibrationHook
+from .hooks.checkpoint import AtomicCheckpointHook
+from .hooks.joint_streams import JointStreamsHook
+from .hooks.score_report import ScoreReportHook
+from .hooks.streams import LoadStreamsHook
+from .hooks.timeline import TimelineHook
+from .loop import SeekableTrainLoop
+from .muon import BatchedMuon
+from .runner import SuperEventsRunner
+
+__all__ = [
+    'AtomicCheckpointHook',
+    'BatchedMuon',
+    'DecoderCalibrationHook',
+    'JointStreamsHook',
+    'LoadStreamsHook',
+    'ScoreReportHook',
+    'SeekableTrainLoop',
+    'SuperEventsRunner',
+    'TimelineHook',
+]

@@ -1,5 +1,17 @@
 """The scoring protocols as MMEngine metrics."""
 
-from mmsuperevents.compat import apply_repairs
+import mmsuperevents.compat  # noqa: F401
 
-apply_repairs()
+from .charades_map import CharadesMAPMetric
+from .dump import DumpPredictions
+from .frame_map import FrameMAPMetric
+from .result_file import OfficialResultWriter
+from .segment_map import SegmentMAPMetric
+
+__all__ = [
+    'CharadesMAPMetric',
+    'DumpPredictions',
+    'FrameMAPMetric',
+    'OfficialResultWriter',
+    'SegmentMAPMetric',
+]

@@ -1,6 +1,6 @@
 """Segments from start, middle and end scores, each with the chance that it is right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from mmsuperevents.datasets.base import BaseTemporalDataset
 from mmsuperevents.errors import InputError
 from mmsuperevents.ops.matching import match_greedily, overlapping_pairs
-from mmsuperevents.ops.nms import soft_nms
+from mmsuperevents.ops.nms import best_first, soft_nms
 from mmsuperevents.ops.peak_windows import peak_windows
+from mmsuperevents.ops.threads import map_shares
 from mmsuperevents.structures import Segments, TimeGrid, VideoAnnotation
 
 # The weight of each clue before calibration, and where little data leaves it.
@@ -24,8 +25,8 @@ CLUES = dict(
 _TIOUS = (0.3, 0.4, 0.5, 0.6, 0.7)
 # Windows that score less before calibration are not looked at.
 _MIN_WINDOW = 3e-4
-# Copied to the host together.
-_CLASSES_AT_ONCE = 8
+# Steps times classes: all of a short video, while a long one's weak windows never pile up.
+_STEPS_AT_ONCE = 1 << 19
 
 
 @MODELS.register_module()
@@ -67,39 +68,37 @@ class BoundaryDecoder(nn.Module):
             variance = (logs.var() * len(logs) + 2) / (len(logs) + 2)
             self.log_lengths[label] = torch.tensor([logs.mean(), variance**0.5])
 
-    def _class_candidates(
-        self, scores: np.ndarray, grid: TimeGrid, mean: float, deviation: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Bounds in seconds and clues `[N, len(CLUES)]`, from scores `[3, T]`."""
-        windows = peak_windows(scores, _MIN_WINDOW)
-        raw = np.exp(windows[:, 2] + windows[:, 3] + 0.25 * windows[:, 4])
-        kept, decayed = soft_nms(
-            windows[:, :2], raw, np.zeros(len(raw), int), self.sigma, _MIN_WINDOW
-        )
-        windows, raw = windows[kept], raw[kept]
-        centers = windows[:, :2].mean(1).astype(int).clip(0, grid.length - 1)
-        best = np.zeros(grid.length)
-        np.maximum.at(best, centers, decayed)
-        best = maximum_filter1d(best, 2 * min(self.reach, grid.length) + 1)[centers]
-        bounds = grid.to_seconds(windows[:, :2])
-        unusual = (np.log(bounds[:, 1] - bounds[:, 0]) - mean) / deviation
-        clues = [
-            np.ones(len(kept)),
-            *windows[:, 2:].T,
-            np.log(decayed / raw),
-            np.log(decayed / best),
-            -np.log1p(unusual**2),
-        ]
-        return bounds, np.column_stack(clues)
-
     def _candidates(
-        self, logits: Tensor, grid: TimeGrid
-    ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        """One class at a time, so that a long video's weak windows never pile up."""
-        priors = iter(self.log_lengths.tolist())
-        for group in logits.split(_CLASSES_AT_ONCE, 1):
-            for scores in group.permute(1, 2, 0).contiguous().sigmoid().cpu().numpy():
-                yield self._class_candidates(scores, grid, *next(priors))
+        self, logits: Tensor, grid: TimeGrid, classes: slice
+    ) -> Iterator[tuple[Segments, np.ndarray]]:
+        """Segments and their clues `[N, len(CLUES)]`, a few classes at a time."""
+        priors = self.log_lengths.cpu().double().numpy()
+        size = max(1, _STEPS_AT_ONCE // grid.length)
+        for first in range(classes.start, classes.stop, size):
+            group = logits[:, first : min(first + size, classes.stop)]
+            scores = group.permute(1, 2, 0).contiguous().sigmoid().cpu().numpy()
+            parts = [peak_windows(roles, _MIN_WINDOW) for roles in scores]
+            rows = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+            windows = np.concatenate(parts)
+            raw = np.exp(windows[:, 2] + windows[:, 3] + 0.25 * windows[:, 4])
+            kept, decayed = soft_nms(windows[:, :2], raw, rows, self.sigma, _MIN_WINDOW)
+            windows, raw, rows = windows[kept], raw[kept], rows[kept]
+
+            centers = windows[:, :2].mean(1).astype(int).clip(0, grid.length - 1)
+            best = np.zeros((len(parts), grid.length))
+            np.maximum.at(best, (rows, centers), decayed)
+            best = maximum_filter1d(best, 2 * min(self.reach, grid.length) + 1)
+            found = Segments(grid.to_seconds(windows[:, :2]), rows + first)
+            mean, deviation = priors[found.labels].T
+            unusual = (np.log(found.durations) - mean) / deviation
+            clues = [
+                np.ones(len(kept)),
+                *windows[:, 2:].T,
+                np.log(decayed / raw),
+                np.log(decayed / best[rows, centers]),
+                -np.log1p(unusual**2),
+            ]
+            yield found, np.column_stack(clues)
 
     def forward(
         self, logits: Tensor, probabilities: Tensor, grid: TimeGrid, video_id: str = ''
@@ -110,13 +109,16 @@ class BoundaryDecoder(nn.Module):
                 'Use it with BoundaryHead, or use ContrastDecoder.'
             )
         weights = self.weights.cpu().numpy()
-        parts = []
-        for label, (bounds, clues) in enumerate(self._candidates(logits, grid)):
-            scores = expit(clues @ weights)
-            found = Segments(bounds, np.full(len(bounds), label), scores)
-            parts.append(found[scores >= self.min_score])
-        found = Segments.cat(parts)
-        return found[np.argsort(-np.asarray(found.scores), kind='stable')]
+
+        def detect(classes: slice) -> Segments:
+            parts = []
+            for found, clues in self._candidates(logits, grid, classes):
+                found.scores = expit(clues @ weights)
+                parts.append(found[found.scores >= self.min_score])
+            return Segments.cat(parts)
+
+        found = Segments.cat(map_shares(detect, logits.shape[1], logits.numel()))
+        return found[best_first(np.asarray(found.scores), found.labels)]
 
     def calibrate(
         self, videos: Iterable[tuple[Tensor, TimeGrid, VideoAnnotation]]
@@ -126,12 +128,12 @@ class BoundaryDecoder(nn.Module):
         for logits, grid, video in videos:
             truth = video.segments.clip(grid.origin, grid.end)
             valid = video.valid_steps(grid)
-            for label, (bounds, clues) in enumerate(self._candidates(logits, grid)):
-                known = valid[grid.step_at(bounds.mean(1))]
+            for found, clues in self._candidates(
+                logits, grid, slice(0, logits.shape[1])
+            ):
+                known = valid[grid.step_at(found.bounds.mean(1))]
                 all_clues.append(clues[known])
-                all_hits.append(
-                    _hits(bounds[known], truth[truth.labels == label].bounds)
-                )
+                all_hits.append(_hits(found[known], truth))
         clues, hits = np.concatenate(all_clues), np.concatenate(all_hits)
         prior = np.array([*CLUES.values()])
 
@@ -146,17 +148,13 @@ class BoundaryDecoder(nn.Module):
         self.weights.copy_(torch.from_numpy(fitted))
 
 
-def _hits(bounds: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The share of the thresholds at which each of `bounds`, best first, is matched."""
-    hits = np.zeros(len(bounds))
-    if len(bounds) and len(truth):
-        found, true, ious = overlapping_pairs(
-            bounds,
-            np.zeros(len(bounds), int),
-            truth,
-            np.zeros(len(truth), int),
-            _TIOUS[0],
+def _hits(found: Segments, truth: Segments) -> np.ndarray:
+    """The share of the thresholds at which each of `found`, best first, is matched."""
+    hits = np.zeros(len(found))
+    if len(found) and len(truth):
+        mine, true, ious = overlapping_pairs(
+            found.bounds, found.labels, truth.bounds, truth.labels, _TIOUS[0]
         )
         for tiou in _TIOUS:
-            hits[match_greedily(found[ious >= tiou], true[ious >= tiou])] += 1
+            hits[match_greedily(mine[ious >= tiou], true[ious >= tiou])] += 1
     return hits / len(_TIOUS)

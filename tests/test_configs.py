@@ -53,8 +53,9 @@ def test_importing_register_adds_every_component():
     code = """
 import pkgutil, importlib, mmsuperevents.register
 from mmaction import registry
+from mmengine import Registry
 def ours():
-    tables = [r.module_dict for r in vars(registry).values() if type(r) is registry.Registry]
+    tables = [r.module_dict for r in vars(registry).values() if type(r) is Registry]
     return {c for t in tables for c in t.values() if 'mmsuperevents' in c.__module__}
 before = ours()
 for module in pkgutil.walk_packages(mmsuperevents.__path__, 'mmsuperevents.'):

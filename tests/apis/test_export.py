@@ -12,6 +12,7 @@ from mmsuperevents.cli.main import main
 from mmsuperevents.structures import TimeGrid
 
 onnxruntime = pytest.importorskip('onnxruntime')
+pytest.importorskip('torch', minversion='2.9')
 
 
 def head(context, type='PerFrameHead'):

@@ -28,7 +28,8 @@ def run(config, checkpoint, folder, launcher, heads):
         metrics[size] = run_config(cfg, train=False).metrics
     for name, model in heads.items():
         cfg = load_config(config, dict(ONE_STEP, launcher=launcher))
-        cfg.model.update(model)
+        for key, part in model.items():
+            cfg.model[key] = part
         cfg.train_dataloader.batch_size = 6 // get_world_size()
         cfg.work_dir = f'{folder}/{name}'
         weights[name] = dict(run_config(cfg).localizer.named_parameters())

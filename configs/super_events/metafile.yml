@@ -10,33 +10,93 @@ Models:
   - Name: baseline_cnn_1xb8-1k_50salads
     Config: configs/super_events/baseline_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 47.1
+          segment_mAP: 44.5
   - Name: lstm_cnn_1xb8-1k_50salads
     Config: configs/super_events/lstm_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 55.1
+          segment_mAP: 45.8
   - Name: max-pool_cnn_1xb8-1k_50salads
     Config: configs/super_events/max-pool_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 51.0
+          segment_mAP: 47.2
   - Name: mean-pool_cnn_1xb8-1k_50salads
     Config: configs/super_events/mean-pool_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 49.5
+          segment_mAP: 43.5
   - Name: pyramid_cnn_1xb8-1k_50salads
     Config: configs/super_events/pyramid_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 49.3
+          segment_mAP: 43.2
   - Name: superevents_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 48.5
+          segment_mAP: 42.6
   - Name: superevents-per-class_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-per-class_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 46.4
+          segment_mAP: 41.7
   - Name: superevents-relative_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-relative_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 54.9
+          segment_mAP: 44.0
   - Name: superevents-two-stream_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-two-stream_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 49.2
+          segment_mAP: 43.7
   - Name: superevents-wide_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-wide_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
+    Results:
+      - Task: Temporal Action Localization
+        Dataset: 50 Salads (mean of five folds)
+        Metrics:
+          frame_mAP: 49.5
+          segment_mAP: 43.2
   - Name: baseline_i3d_1xb32-5k_ava-flow
     Config: configs/super_events/baseline_i3d_1xb32-5k_ava-flow.py
     In Collection: Super-events

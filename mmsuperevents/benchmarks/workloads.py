@@ -52,12 +52,21 @@ def make_video(
     return VideoAnnotation(name, duration, segments.clip(0, duration))
 
 
+def _from_zero(video: VideoAnnotation) -> VideoAnnotation:
+    """AVA's annotated quarter of an hour as a video of its own."""
+    if video.span is None:
+        return video
+    start, end = video.span
+    segments = Segments(video.segments.bounds - start, video.segments.labels)
+    return VideoAnnotation(video.id, end - start, segments)
+
+
 def draw_videos(name: str, data: str | None, most: int) -> list[VideoAnnotation]:
     """Videos in random order: real ones from `data`, or else look-alikes."""
     workload, rng = WORKLOADS[name], np.random.default_rng(0)
     if data is not None:
         videos = read_annotations(Path(data, workload.file)).videos
-        return [videos[i] for i in rng.permutation(len(videos))[:most]]
+        return [_from_zero(videos[i]) for i in rng.permutation(len(videos))[:most]]
     spread = rng.lognormal(
         0, workload.log_deviation, min(most, workload.videos + workload.test_videos)
     )

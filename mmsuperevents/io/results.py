@@ -15,11 +15,15 @@ from .annotations.thumos import result_codes
 from .atomic import atomic_write
 from .reading import PathLike
 
+_BLOCK = 10_000
 
-def _rows(segments: Segments) -> Iterator[tuple[list[float], int, float]]:
+
+def _rows(segments: Segments) -> Iterator[tuple[float, float, int, float]]:
     if segments.scores is None:
         raise ValueError('detections need scores')
-    columns = segments.bounds, segments.labels, segments.scores
+    if not (np.isfinite(segments.bounds).all() and np.isfinite(segments.scores).all()):
+        raise ValueError('detections hold NaN or infinity')
+    columns = *segments.bounds.T, segments.labels, segments.scores
     return zip(*(column.tolist() for column in columns))
 
 
@@ -27,17 +31,22 @@ def write_activitynet(
     path: PathLike, detections: Mapping[str, Segments], classes: Sequence[str]
 ) -> None:
     """Write ActivityNet's result JSON, a video a line. Numbers keep every digit."""
+    names = [json.dumps(name) for name in classes]
     with atomic_write(path) as file:
         file.write('{"version": "VERSION 1.3", "external_data": {}, "results": {')
         for count, (id, segments) in enumerate(detections.items()):
-            items = [
-                {'label': classes[label], 'score': score, 'segment': bounds}
-                for bounds, label, score in _rows(segments)
-            ]
-            comma = ',' if count else ''
-            file.write(
-                f'{comma}\n{json.dumps(id)}: {json.dumps(items, allow_nan=False)}'
-            )
+            file.write(f'{"," if count else ""}\n{json.dumps(id)}: [')
+            # In blocks and with no dicts: a day of video can have millions.
+            for first in range(0, len(segments), _BLOCK):
+                text = ', '.join(
+                    f'{{"label": {names[label]}, "score": {score}, '
+                    f'"segment": [{start}, {end}]}}'
+                    for start, end, label, score in _rows(
+                        segments[first : first + _BLOCK]
+                    )
+                )
+                file.write(f', {text}' if first else text)
+            file.write(']')
         file.write('\n}}\n')
 
 
@@ -60,7 +69,7 @@ def write_thumos14(
         for id, segments in detections.items():
             file.writelines(
                 f'{id} {start} {end} {codes[label]} {score}\n'
-                for (start, end), label, score in _rows(segments)
+                for start, end, label, score in _rows(segments)
             )
 
 

@@ -25,25 +25,32 @@ def _smooth(values: np.ndarray, radius: int) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def contrast_runs(
-    scores: np.ndarray, radii: np.ndarray, thresholds: np.ndarray, flank: float
+    scores: np.ndarray,
+    radii: np.ndarray,
+    thresholds: np.ndarray,
+    flank: float,
+    short: float,
 ) -> np.ndarray:
-    """Every run of smoothed scores above a threshold, with the means around it.
+    """Every run of smoothed scores above a threshold, and its contrast.
 
     Args:
         scores: `[T]` probabilities of one class.
         radii: Each smooths with a triangle: twice the mean of `2 * radius + 1` steps.
         thresholds: Ascending.
         flank: The length of each side, as a share of the run's.
+        short: A run of fewer steps than this is scored down in proportion.
 
     Returns:
-        `[N, 4]` rows of start, stop, the mean score inside and that of the two sides,
-        where steps beyond the video count as zero.
+        `[N, 3]` rows of start, stop and a positive contrast: the mean score inside less
+        that of the two sides, where steps beyond the video count as zero.
     """
     length = len(scores)
     sums = _running_sum(scores)
     rows = []
     starts = np.zeros(len(thresholds), np.int64)
-    for radius in radii:
+    for i, radius in enumerate(radii):
+        if i and radius == radii[i - 1]:
+            continue
         smooth = _smooth(_smooth(scores, radius), radius)
         # The open runs are those of the lowest thresholds, so one pass finds them all.
         level = 0
@@ -61,8 +68,9 @@ def contrast_runs(
                     side = max(1, round(flank * (t - start)))
                     inside = sums[t] - sums[start]
                     around = sums[min(t + side, length)] - sums[max(start - side, 0)]
-                    rows.append(float(start))
-                    rows.append(float(t))
-                    rows.append(inside / (t - start))
-                    rows.append((around - inside) / (2 * side))
-    return np.array(rows).reshape(-1, 4)
+                    contrast = inside / (t - start) - (around - inside) / (2 * side)
+                    if contrast > 1e-6:
+                        rows.append(float(start))
+                        rows.append(float(t))
+                        rows.append(min(contrast, 1) * min((t - start) / short, 1))
+    return np.array(rows).reshape(-1, 3)

@@ -61,7 +61,9 @@ def test_noise_has_the_features_covariance_and_lasts():
     inputs = torch.randn(1000, 2) @ torch.tensor([[2.0, 1.0], [0.0, 1.0]]) + 50
     video, before = OneVideo(inputs, TimeGrid(0, 1, 1000)), inputs.clone()
     transform = FeatureNoise(0.5, [4, 16, 64])
-    noise = torch.stack([transform(video.draw(i))['inputs'] - inputs for i in range(300)])
+    noise = torch.stack(
+        [transform(video.draw(i))['inputs'] - inputs for i in range(300)]
+    )
     found = noise.flatten(0, 1).T.cov()
     torch.testing.assert_close(found, 0.25 * inputs.T.cov(), rtol=0.2, atol=0)
     assert noise.diff(dim=1).var() < 0.1 * noise.var()

@@ -8,9 +8,12 @@ from mmaction.registry import MODELS
 from torch import Tensor, nn
 
 from mmsuperevents.datasets.base import BaseTemporalDataset
-from mmsuperevents.ops.nms import soft_nms
+from mmsuperevents.ops.nms import best_first, soft_nms
 from mmsuperevents.ops.runs import contrast_runs
+from mmsuperevents.ops.threads import map_shares
 from mmsuperevents.structures import Segments, TimeGrid
+
+_WEAK = 0.1
 
 
 @MODELS.register_module()
@@ -56,14 +59,32 @@ class ContrastDecoder(nn.Module):
     ) -> Segments:
         short = np.maximum(self.short_seconds.cpu().numpy() / grid.step, 1)
         radii = np.rint(short[:, None] * self.smoothing).astype(np.int64)
-        parts = [
-            contrast_runs(scores, radius, self.thresholds, self.flank)
-            for scores, radius in zip(probabilities.T.contiguous().cpu().numpy(), radii)
-        ]
-        labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        runs = np.concatenate(parts)
-        bounds, inside, outside = runs[:, :2], runs[:, 2], runs[:, 3]
-        long_enough = np.minimum((bounds[:, 1] - bounds[:, 0]) / short[labels], 1)
-        scores = (inside - outside).clip(0, 1) * long_enough
-        kept, scores = soft_nms(bounds, scores, labels, self.sigma, self.min_score)
-        return Segments(grid.to_seconds(bounds[kept]), labels[kept], scores)
+        # Noise makes weak runs without end, and they add next to nothing to the recall.
+        most_weak = 200 + grid.length // 100
+
+        def detect(classes: slice) -> Segments:
+            columns = probabilities[:, classes].T.contiguous().cpu().numpy()
+            parts = []
+            for scores, radius, steps in zip(columns, radii[classes], short[classes]):
+                runs = contrast_runs(scores, radius, self.thresholds, self.flank, steps)
+                parts.append(runs[_without_weakest(runs[:, 2], most_weak)])
+            labels = np.repeat(range(len(parts)), [len(part) for part in parts])
+            runs = np.concatenate(parts)
+            kept, scores = soft_nms(
+                runs[:, :2], runs[:, 2], labels, self.sigma, self.min_score
+            )
+            labels, wanted = labels[kept], np.ones(len(kept), bool)
+            for label in np.flatnonzero(np.bincount(labels) > most_weak):
+                own = labels == label
+                wanted[own] = _without_weakest(scores[own], most_weak)
+            bounds = grid.to_seconds(runs[kept, :2])
+            return Segments(bounds, labels + classes.start, scores)[wanted]
+
+        found = Segments.cat(map_shares(detect, len(short), probabilities.numel()))
+        return found[best_first(np.asarray(found.scores), found.labels)]
+
+
+def _without_weakest(scores: np.ndarray, most: int) -> np.ndarray:
+    """A mask of the `most` best scores, and of any others that are not weak."""
+    least = np.partition(scores, -most)[-most] if len(scores) > most else 0
+    return scores >= min(least, _WEAK)

@@ -83,7 +83,14 @@ def weighted_mean(
             ]
     weights = weigh(index).to(torch.promote_types(x.values.dtype, torch.float32))
     total = sum_per_video(weights, index.video, x.batch_size)
-    if weights.is_cpu:
-        pooled = PoolOnCpu.apply(x.values.to(weights.dtype), weights, x.offsets)
-        return pooled / total[:, :, None]
-    return _pool_by_blocks(x, weights / total.index_select(0, index.video), index.video)
+    if not weights.is_cpu:
+        return _pool_by_blocks(
+            x, weights / total.index_select(0, index.video), index.video
+        )
+    values = x.values.to(weights.dtype)
+    # Dividing the weights or the sums gives the same, so take the cheaper.
+    if 4 * len(weights) < x.batch_size * values.shape[1]:
+        return PoolOnCpu.apply(
+            values, weights / total.index_select(0, index.video), x.offsets
+        )
+    return PoolOnCpu.apply(values, weights, x.offsets) / total[:, :, None]

@@ -217,3 +217,13 @@ def test_the_relative_window_is_stored_with_the_weights():
     other.load_state_dict(trained.state_dict())
     x = Packed(torch.randn(20, D), (0, 20))
     assert_close(other(x).values, trained(x).values)
+
+
+def test_training_on_wide_features_computes_what_inference_does():
+    """Training has its own layout of products, and wide features their own pooling."""
+    config = dict(HEADS['attention'], dropout=0, in_channels=64, num_classes=C)
+    head = MODELS.build(config)
+    torch.nn.init.normal_(head.classifier.context.weight)
+    videos = [torch.randn(n, 64) for n in LENGTHS]
+    found = head.train()(Packed.from_list(videos)).values
+    assert_close(found, torch.cat([concatenated(head, v, shared) for v in videos]))

@@ -15,7 +15,7 @@ def _timm_with(name: str) -> ModuleType:
         import timm
     except ImportError as error:
         raise InputError(
-            f'timm:{name} needs timm. Install it with: pip install "mmsuperevents[timm]"'
+            f'timm:{name} needs timm. Install it with: pip install timm'
         ) from error
     # Only names built into timm, which would also read `hf-hub:` and `local-dir:`.
     if ':' in name or '/' in name or not timm.is_model(name):

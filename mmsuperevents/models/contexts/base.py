@@ -38,7 +38,9 @@ class BaseContext(nn.Module):
 
     def classify(self, pooled: Tensor) -> Tensor:
         """Apply the weights to pooled features `[..., parts, D]`."""
-        return pooled.flatten(-2) @ self.weight.flatten(2).flatten(0, 1).T
+        weight = self.weight.flatten(2).flatten(0, 1)
+        terms = (weight @ pooled.reshape(-1, weight.shape[1]).T).T
+        return terms.unflatten(0, pooled.shape[:-2])
 
     def project(self, values: Tensor) -> Tensor:
         """Apply each part's weights to every step: `[T, C, outputs, parts]`."""
@@ -70,9 +72,10 @@ class ContextLinear(nn.Module):
     def forward(self, x: Packed) -> Tensor:
         x = x.with_values(dropout(x.values, self.dropout, self.training))
         if self.training and x.values.is_cpu:
-            # Blocks that stay in the cache are up to a tenth quicker.
-            blocks = x.values.split(1024 * torch.get_num_threads())
-            logits = torch.cat([self.linear(block) for block in blocks])
+            # In blocks, and with the weights on the left, BLAS is up to a tenth quicker.
+            weight, bias = self.linear.weight, self.linear.bias[:, None]
+            blocks = x.values.split(4096 * torch.get_num_threads())
+            logits = torch.cat([bias.addmm(weight, block.T).T for block in blocks])
         else:
             logits = map_chunks(self.linear, x.values, self.linear.weight.device)
         return logits if self.context is None else logits.add_(self.context(x))

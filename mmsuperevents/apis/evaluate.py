@@ -57,6 +57,7 @@ def evaluate(
     rate: float | None = None,
     origin: float = 0.0,
     interval: float | None = None,
+    predicted_only: bool = False,
 ) -> Evaluation:
     """Score predictions on a whole subset. Videos that they lack count as missed.
 
@@ -72,6 +73,7 @@ def evaluate(
         origin: The second at which a folder's first steps start.
         interval: For the `frame` protocol: average over this many seconds first. By
             default only AVA is averaged, over its annotated intervals.
+        predicted_only: Leave out the videos that the predictions do not list.
     """
     _check_settings(protocol, tious, rate, interval)
     path, format = locate(Path(annotations))
@@ -101,6 +103,8 @@ def evaluate(
     videos = (
         list(truth.select(subset).videos) if subset else choose_subset(truth, names)
     )
+    if predicted_only:
+        videos = [video for video in videos if video.id in names]
     ids = [video.id for video in videos]
     if names and not names.keys() & ids:
         raise InputError(f'{predictions}: has no video of the subset {subset!r}.')
@@ -127,7 +131,7 @@ def evaluate(
     fate = 'counted as false alarms' if report.tious else 'left out'
     others = sorted((names.keys() & known) - {*ids, *exclude})
     remarks: dict[str, Sequence[str]] = {
-        'Videos with no predictions, counted as missed': [
+        'Videos with no predictions (see --predicted-only), counted as missed': [
             i for i in ids if i not in names
         ],
         f'Predicted videos with no annotations, {fate}': unknown,

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from mmengine.config import Config
 from mmengine.logging import print_log
@@ -42,7 +43,14 @@ def _refuse_to_overwrite(work_dir: Path) -> None:
 def _extract(
     videos: PathLike, ids: Sequence[str], extractor: str | dict | None, out: Path
 ) -> None:
-    found = find_videos(videos)
+    if not Path(videos).exists():
+        raise InputError(f'{videos}: no such folder. Check --videos.')
+    # An accent has two spellings, and macOS often picks the other for a file.
+    spelling = {normalize('NFC', id): id for id in ids}
+    found = {
+        spelling.get(normalize('NFC', id), id): paths
+        for id, paths in find_videos(videos).items()
+    }
     if missing := [id for id in ids if id not in found]:
         raise InputError(
             f'{videos}: has no video named {listed(missing)}. Add them, or leave them '
@@ -55,7 +63,7 @@ def _extract(
         paths, out, build_extractor(extractor or DEFAULT_EXTRACTOR)
     )
     if failures:
-        remedy = 'Replace these videos, or leave them out with --exclude.'
+        remedy = 'Mend these, leave them out with --exclude, or use a new --work-dir.'
         raise InputError('\n'.join([*failures.values(), remedy]))
 
 

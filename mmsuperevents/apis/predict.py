@@ -22,6 +22,7 @@ from .predict_outputs import (
     check_suffix,
     describe_files,
     path_of,
+    refuse_to_replace_labels,
     write_scores,
 )
 from .predict_sources import Input, find_sources
@@ -92,6 +93,8 @@ def predict(
     targets = {*figures.values(), *(p for o in outputs for p in o.paths.values())}
     files = [path for source in sources for path in source.videos + source.features]
     refuse_to_replace(targets, [model, annotations, *files])
+    for target in targets:
+        refuse_to_replace_labels(target)
     if scores:
         check_score_files(scores, ids)
         if Path(scores).resolve() == Path(reading.get('feature_dir') or '\\').resolve():

@@ -1,11 +1,13 @@
 """Writes timelines in the formats that the outputs' suffixes name."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from mmsuperevents.errors import InputError
+from mmsuperevents.io.annotations import read_annotations
 from mmsuperevents.io.atomic import atomic_write
 from mmsuperevents.io.feature_metadata import (
     FeatureMetadata,
@@ -57,6 +59,22 @@ def check_score_files(folder: PathLike, ids: Sequence[str]) -> None:
                 f'{path}: exists, and `predict` did not write it. Choose another folder '
                 'for the scores.'
             )
+
+
+def refuse_to_replace_labels(path: Path) -> None:
+    """Annotations are made by hand, and have the same suffixes as detections."""
+    if path.suffix.lower() not in _TABLES or not path.is_file():
+        return
+    with open(path, 'rb') as file:
+        if re.search(rb',score\s*$|"results":', file.readline(200)):
+            return
+    try:
+        read_annotations(path)
+    except InputError:
+        return
+    raise InputError(
+        f'{path}: holds annotations, which would be lost. Write elsewhere.'
+    )
 
 
 def write_scores(folder: PathLike, timeline: Timeline) -> None:

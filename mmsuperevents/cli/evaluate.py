@@ -22,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--subset', nargs='+', help='default: the one that the predictions are for')
     add('--classes', help="a class file; default: the dataset's own")
     add('--exclude', nargs='+', default=(), metavar='VIDEO', help='videos to leave out')
+    add(
+        '--predicted-only',
+        action='store_true',
+        help='score only the videos that the predictions list, as after `fit`',
+    )
     add('--rate', type=float, help='steps a second, for per-step scores')
     add(
         '--origin',
@@ -47,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
         args.rate,
         args.origin,
         args.interval,
+        args.predicted_only,
     )
     if args.json:
         print(json.dumps(result.to_dict(), indent=2))

@@ -50,9 +50,18 @@ def report_errors(
     """Run a command, and print what the user can act on without a traceback."""
     try:
         return run(args) or 0
+    except (FileExistsError, NotADirectoryError) as error:
+        print(
+            f'error: {error.filename}: a file is where a folder is needed.',
+            file=sys.stderr,
+        )
+        return 1
     except (InputError, OSError) as error:
         print(f'error: {error}', file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print('interrupted', file=sys.stderr)
+        print(
+            'Interrupted. Run it again to go on; with `train`, add --resume.',
+            file=sys.stderr,
+        )
         return 130

@@ -52,7 +52,7 @@ def load_checkpoint(source: str | os.PathLike[str]) -> dict[str, Any]:
             ) from error
         raise InputError(
             f'{source}: not a checkpoint of weights and plain data, or cut short. '
-            'Copy or download it again.'
+            'Check the order of the arguments, or copy the file again.'
         ) from error
     if not isinstance(checkpoint, dict):
         raise InputError(f'{source}: holds no weights. Give a checkpoint file.')

@@ -1,5 +1,6 @@
 """What every dataset shares, whether it holds features or frames."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +20,8 @@ from mmsuperevents.io.annotations import (
     read_annotations,
     with_durations,
 )
+from mmsuperevents.io.annotations.flaws import EARLY
+from mmsuperevents.io.table import video_id
 from mmsuperevents.structures import AnnotationSet, TimeGrid, VideoAnnotation
 
 from .samplers import Draw
@@ -68,6 +71,11 @@ class BaseTemporalDataset(Dataset, ABC):
         self.test_mode = test_mode
         self.pipeline = [t if callable(t) else TRANSFORMS.build(t) for t in pipeline]
 
+        if not self.ann_file.exists():
+            raise InputError(
+                f'{self.ann_file}: no such file. Check `data_root` and `ann_file`; '
+                'docs/datasets.md says what to download and where it goes.'
+            )
         annotations = self._choose(self.read_annotations(), videos, exclude)
         self.grids: list[TimeGrid] = []
         durations = {}
@@ -78,7 +86,9 @@ class BaseTemporalDataset(Dataset, ABC):
         annotations = with_durations(annotations, durations, clip=not test_mode)
         self.classes = annotations.classes
         self.videos = list(annotations.videos)
-        print_log(f'{len(self):,} videos from {describe_flaws(annotations)}', 'current')
+        level = logging.WARNING if EARLY in annotations.flaws else logging.INFO
+        summary = f'{len(self):,} videos from {describe_flaws(annotations)}'
+        print_log(summary, 'current', level)
 
     def read_annotations(self) -> AnnotationSet:
         """Adapters for a benchmark override this."""
@@ -109,7 +119,7 @@ class BaseTemporalDataset(Dataset, ABC):
                     f'{annotations.source}: has no video {min(unknown)!r} in this '
                     'subset. Take it out of `videos`.'
                 )
-        unwanted = set(exclude)
+        unwanted = {*exclude, *map(video_id, exclude)}
         kept = [video for video in videos if video.id not in unwanted]
         if len(kept) < len(videos):
             print_log(f'{len(videos) - len(kept)} videos are excluded', 'current')

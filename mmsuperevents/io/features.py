@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -110,7 +111,12 @@ class FeatureSource:
         if re.search(r'^[/\\]|(^|[/\\])\.\.([/\\]|$)|^.{250}', id):
             raise InputError(f'{self.root}: {shown(id)} cannot name a file in it.')
         streams = self.streams[:1] if self.preset.joined else self.streams
-        choices = ((self.root / n for n in self._patterns(s, id)) for s in streams)
+        # An accent has two spellings, and macOS often picks the other for a file.
+        ids = dict.fromkeys([id, normalize('NFC', id), normalize('NFD', id)])
+        choices = (
+            (self.root / n for id in ids for n in self._patterns(s, id))
+            for s in streams
+        )
         return [next(filter(Path.exists, paths), None) for paths in choices]
 
     def read(self, video: VideoAnnotation) -> Features:

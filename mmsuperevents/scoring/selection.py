@@ -31,8 +31,9 @@ def match_ids(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
 
 
 def without(annotations: AnnotationSet, exclude: Sequence[str]) -> AnnotationSet:
-    unwanted = set(exclude)
-    if unknown := unwanted - {video.id for video in annotations.videos}:
+    known = {video.id for video in annotations.videos}
+    unwanted = {name if name in known else video_id(name) for name in exclude}
+    if unknown := unwanted - known:
         raise InputError(
             f'{annotations.source}: no video {listed(sorted(unknown))} to exclude.'
         )

@@ -188,6 +188,9 @@ def test_a_bad_test_file_is_named_before_training(config, capsys, fault):
         ('model.head.type=Nope', ['toy_config.py', 'Nope']),
         ('model.head.drop=0.1', ['toy_config.py', "'drop'"]),
         ('fold', ['KEY=VALUE']),
+        ('flod=2', ["Did you mean 'fold'"]),
+        ('train_cfg.max_iters=abc', ['max_iters is a number']),
+        ('data_root=nowhere', ['nowhere', 'datasets.md']),
     ],
 )
 def test_a_wrong_setting_is_explained(config, capsys, option, words):

@@ -93,6 +93,15 @@ class Collector:
         drafts = self.videos.values()
         bounds = np.array([t for v in drafts for t in v.bounds]).reshape(-1, 2)
         labels = np.array([i for v in drafts for i in v.labels], np.int64)
+        backwards = sum(
+            n for flaw, n in self.flaws.items() if flaw.startswith(REVERSED)
+        )
+        if backwards > len(labels) + 2:
+            raise InputError(
+                f'{self.source}: {backwards:,} of {backwards + len(labels):,} segments end '
+                'before they start. Check that start and end are not swapped, and that '
+                'the end is a time, not a length.'
+            )
         if self.classes:
             names = self.classes.names
         else:

@@ -18,6 +18,10 @@ UNLISTED = 'segments of classes outside the label map dropped'
 RECASED = 'labels merged with a spelling in another letter case'
 OUTSIDE = 'segments outside their video, dropped for training'
 OVERHANGING = 'segments that overhang their video, clipped for training'
+EARLY = (
+    'all labels lie in the first half of their video, so the rate may be too low or the '
+    'times not seconds; videos'
+)
 
 
 def describe_flaws(annotations: AnnotationSet) -> str:
@@ -68,14 +72,16 @@ def with_durations(
 
     A few segments past the end are flaws. Where over a quarter of these videos are
     labelled well past it, the rate or the unit of time is wrong, which is an error.
+    Labels that all end early may be right, so they are only pointed out.
     """
-    videos, late, filled = [], [], 0
+    videos, late, filled, furthest = [], [], 0, 0.0
     for video in annotations.videos:
         if video.duration is None and video.span is None and video.id in durations:
             duration = durations[video.id]
             video = replace(video, duration=duration)
             last = video.segments.bounds.max(initial=0)
             filled += last > 0
+            furthest = max(furthest, last / duration)
             if last > 1.1 * duration + 2:
                 late.append((video.id, last, duration))
         videos.append(video)
@@ -87,4 +93,7 @@ def with_durations(
             f'but its features last {duration:g} s. Check the rate of the features, '
             'and that the times are seconds.'
         )
-    return fit_to_videos(replace(annotations, videos=videos), clip)
+    flaws = Counter(annotations.flaws)
+    if filled >= 5 and furthest < 0.51:
+        flaws[EARLY] = int(filled)
+    return fit_to_videos(replace(annotations, videos=videos, flaws=flaws), clip)

@@ -12,6 +12,8 @@ import numpy as np
 from mmaction.registry import MODELS
 from synthetic_multithumos import RATE, WIDTH, write_features
 
+from mmsuperevents.apis.demo_data import make_demo_videos
+from mmsuperevents.apis.extraction import build_extractor, extract_folder
 from mmsuperevents.apis.fit import fit
 from mmsuperevents.apis.train import load_config, run_config
 from mmsuperevents.benchmarks.timing import print_table
@@ -61,6 +63,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 # The papers' models, as set up for 50 Salads but trained for longer.
 PAPERS = {
+    'per-frame baseline': 'configs/super_events/baseline_cnn_1xb8-1k_50salads.py',
     'super-events': 'configs/super_events/superevents_cnn_1xb8-1k_50salads.py',
     'structured maximal sums': 'configs/sms/sms_cnn_1xb4-400_50salads.py',
 }
@@ -170,11 +173,35 @@ def synthetic_table(args: argparse.Namespace) -> None:
     print_calibration(found)
 
 
+def context_table(args: argparse.Namespace) -> None:
+    annotations = make_demo_videos(args.data)
+    features = args.data / 'features'
+    extract_folder(args.data / 'videos', features, build_extractor('pixels'))
+
+    def row(name: str) -> list[str]:
+        settings = dict(features=features, options={**QUIET, **ABLATIONS[name]})
+        runs = [
+            run_fit(annotations, seed=seed, iterations=200, **settings)[0]
+            for seed in args.seeds
+        ]
+        return [name, *cells(np.mean(runs, 0)), ' '.join(cells(r[0] for r in runs))]
+
+    rows = map(row, ['recommended', 'no super-events'])
+    print_table(["model, on the demo's videos", *FIGURES, 'each run'], rows)
+
+
 if __name__ == '__main__':
-    tables = dict(folds=folds_table, ablation=ablation_table, synthetic=synthetic_table)
+    tables = dict(
+        folds=folds_table,
+        ablation=ablation_table,
+        synthetic=synthetic_table,
+        context=context_table,
+    )
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('table', choices=tables)
-    parser.add_argument('data', type=Path, help='data/50salads, or multithumos.json')
+    parser.add_argument(
+        'data', type=Path, help='data/50salads, multithumos.json, or a new folder'
+    )
     parser.add_argument('--folds', nargs='+', type=int, default=[1, 2, 3, 4, 5])
     parser.add_argument('--seeds', nargs='+', type=int, default=[0, 1, 2])
     parser.add_argument('--rows', nargs='+', choices=ABLATIONS, help='of the ablation')

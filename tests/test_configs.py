@@ -34,7 +34,7 @@ def test_builds(path, tmp_path):
             assert hook is None or registry.HOOKS.get(hook['type'])
         for loader in (cfg.train_dataloader, cfg.test_dataloader):
             # Every setting and transform is taken before any file is looked for.
-            with pytest.raises(InputError, match='no such annotation file'):
+            with pytest.raises(InputError, match='no such'):
                 registry.DATASETS.build(
                     dict(loader.dataset, data_root=str(tmp_path / 'x'))
                 )

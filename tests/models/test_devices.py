@@ -43,6 +43,14 @@ def test_a_training_step_reads_nothing_back_from_the_device(name):
     assert [g.shape for g in gradients] == [p.shape for p in model.parameters()]
 
 
+@every_model
+@torch.no_grad()
+def test_inference_moves_half_precision_features_from_the_host(name):
+    model = build(name).to('meta').eval()
+    logits = model(Packed.from_list([torch.randn(30, 8).half()])).values
+    assert logits.is_meta and logits.shape[:2] == (30, 3)
+
+
 @pytest.mark.gpu
 @every_model
 def test_the_gpu_never_waits_and_matches_the_cpu(name, monkeypatch):

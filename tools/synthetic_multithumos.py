@@ -31,9 +31,13 @@ def write_features(annotations: Path, out: Path, noise: float = 2.0) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for video in labelled.videos:
         if video.duration is None:
-            raise SystemExit(f'{annotations}: must state the durations, as the JSON does.')
+            raise SystemExit(
+                f'{annotations}: must state the durations, as the JSON does.'
+            )
         x = np.zeros((math.ceil(video.duration * RATE), WIDTH))
-        for (start, stop), c in zip(video.segments.bounds * RATE, video.segments.labels):
+        for (start, stop), c in zip(
+            video.segments.bounds * RATE, video.segments.labels
+        ):
             steps = np.arange(int(start), math.ceil(stop))[:, None]
             overlap = np.minimum(stop, steps + 1) - np.maximum(start, steps)
             phase = ((steps + 0.5 - start) / (stop - start)).clip(0, 1) * 2 - 1

@@ -3,7 +3,10 @@
 MMEngine selects a CUDA device whatever the backend. This can go once it does not.
 """
 
+import atexit
+import gc
 import os
+import time
 
 import torch.distributed
 from mmengine.model import MMDistributedDataParallel
@@ -22,6 +25,16 @@ def start_cpu_group(launcher: str) -> None:
             'tools/dist_train.sh or torchrun, and use --launcher pytorch.'
         )
     torch.distributed.init_process_group('gloo')
+    atexit.register(_stop_cpu_group)
+
+
+def _stop_cpu_group() -> None:
+    """A gloo thread that frees a tensor while Python shuts down aborts the process."""
+    gc.collect()
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+    # The threads outlive the group where a model still holds it. Let them finish.
+    time.sleep(0.3)
 
 
 def wrap_for_cpu(model: nn.Module, find_unused_parameters: bool) -> nn.Module:

@@ -71,10 +71,7 @@ class VideoReader:
 
     def _open(self) -> None:
         try:
-            # An absolute path, or FFmpeg would read `12:30.mp4` as a protocol.
-            self._container = av.open(
-                str(self.path.absolute()), metadata_errors='ignore'
-            )
+            self._container = open_container(self.path)
         except av.FFmpegError as error:
             if isinstance(error, (FileNotFoundError, PermissionError)):
                 raise InputError(f'{self.path}: {error.strerror}.') from error
@@ -256,6 +253,15 @@ class VideoReader:
         if turned:
             picture, a, d = picture.swapaxes(0, 1), c, b
         return picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+
+
+def open_container(path: Path) -> av.container.InputContainer:
+    """Open a file, whatever the encoding of its tags."""
+    # PyAV 19 has no such setting.
+    older = int(av.__version__.split('.')[0]) < 19
+    settings: dict[str, Any] = {'metadata_errors': 'ignore'} if older else {}
+    # An absolute path, or FFmpeg would read `12:30.mp4` as a protocol.
+    return av.open(str(path.absolute()), 'r', **settings)
 
 
 def video_duration(path: str | os.PathLike[str]) -> float:

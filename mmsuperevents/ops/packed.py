@@ -72,7 +72,7 @@ def weighted_mean(
     """
     if x.batch_size == 1:
         # Sums over a long video would overflow half precision.
-        with torch.autocast(index.video.device.type, enabled=False):
+        with torch.autocast('cpu' if index.video.is_cpu else 'cuda', enabled=False):
             sums, totals = [], []
             for start, values in iter_chunks(x.values, index.video.device):
                 weights = weigh(index.crop(start, values.shape[0])).to(values.dtype)

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import track
 
 from mmsuperevents.errors import InputError
-from mmsuperevents.io.video import VideoReader
+from mmsuperevents.io.video import VideoReader, open_container
 
 _PICTURE_CODECS = ('h264', 'vp9', 'av1')
 _SOUND_CODECS = ('aac', 'mp3', 'opus')
@@ -35,7 +35,7 @@ def make_preview(
         always: Also shrink a large file that browsers can play as it is.
     """
     try:
-        with av.open(str(path.absolute()), metadata_errors='ignore') as source:
+        with open_container(path) as source:
             stream = source.streams.best('video')
             if _is_playable(source, stream):
                 if path.stat().st_size <= max_bytes:

@@ -263,5 +263,5 @@ def test_timm_model_agrees_with_the_built_in_one(video):
 
 @pytest.mark.skipif(find_spec('timm') is not None, reason='timm is installed')
 def test_missing_timm_is_explained():
-    with pytest.raises(InputError, match=r'mmsuperevents\[timm\]'):
+    with pytest.raises(InputError, match=r'pip install timm'):
         build_extractor('timm:resnet18')

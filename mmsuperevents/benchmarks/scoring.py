@@ -94,7 +94,9 @@ def _frames(
     def theirs() -> np.ndarray:
         return average_precision_score(all_targets, all_scores, average=None)
 
-    _agree(ours(), theirs())
+    # Since 1.10, scikit-learn's sums have only the precision of the scores.
+    exact = average_precision_score(all_targets, all_scores.astype(float), average=None)
+    _agree(ours(), exact)
     job = 'frame mAP, {:,} steps of {} classes'.format(*all_scores.shape)
     ours_seconds, their_seconds = median_seconds(ours, theirs, repeats=3)
     return job, 'scikit-learn', ours_seconds, their_seconds

@@ -41,7 +41,7 @@ def truth_at(video, times, inclusive=False):
 def assert_equals_scikit_learn(report, targets, scores):
     present = targets.any(0)
     expected = average_precision_score(
-        targets[:, present], scores[:, present], average=None
+        targets[:, present], scores[:, present].astype(float), average=None
     )
     np.testing.assert_allclose(report.ap[0, present], expected, atol=1e-12)
     assert np.isnan(report.ap[0, ~present]).all()

@@ -60,7 +60,7 @@ Models:
         Dataset: 50 Salads (mean of five folds)
         Metrics:
           frame_mAP: 48.5
-          segment_mAP: 42.6
+          segment_mAP: 42.7
   - Name: superevents-per-class_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-per-class_cnn_1xb8-1k_50salads.py
     In Collection: Super-events
@@ -68,7 +68,7 @@ Models:
       - Task: Temporal Action Localization
         Dataset: 50 Salads (mean of five folds)
         Metrics:
-          frame_mAP: 46.4
+          frame_mAP: 46.5
           segment_mAP: 41.7
   - Name: superevents-relative_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-relative_cnn_1xb8-1k_50salads.py
@@ -86,7 +86,7 @@ Models:
       - Task: Temporal Action Localization
         Dataset: 50 Salads (mean of five folds)
         Metrics:
-          frame_mAP: 49.2
+          frame_mAP: 49.3
           segment_mAP: 43.7
   - Name: superevents-wide_cnn_1xb8-1k_50salads
     Config: configs/super_events/superevents-wide_cnn_1xb8-1k_50salads.py

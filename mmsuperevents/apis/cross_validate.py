@@ -14,9 +14,6 @@ FIGURES = ('frame_mAP', 'segment_mAP')
 
 
 def _run_fold(config: str, options: dict[str, Any], work_dir: Path) -> dict[str, float]:
-    cfg = load_config(config)
-    if 'fold' not in cfg:
-        raise InputError(f'{config}: has no `fold` setting to cross-validate over.')
     cfg = load_config(config, {'log_level': 'ERROR', **options})
     cfg.work_dir = str(work_dir)
     return run_config(cfg).metrics
@@ -31,6 +28,8 @@ def cross_validate(
 ) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """Yield each config's name and its figures per fold, from the last weights."""
     for config in configs:
+        if 'fold' not in load_config(config):
+            raise InputError(f'{config}: has no `fold` setting to cross-validate over.')
         name = Path(config).stem
         runs = [
             _run_fold(

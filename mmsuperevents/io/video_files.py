@@ -7,9 +7,8 @@ from pathlib import Path
 
 from mmsuperevents.errors import InputError
 
+from .reading import PathLike
 from .video import VIDEO_SUFFIXES
-
-PathLike = str | os.PathLike[str]
 
 
 def _videos_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
